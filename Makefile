@@ -1,0 +1,31 @@
+# Every target sets up what it needs in .venv. Only Python 3.11+ and make are assumed.
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.installed
+
+.PHONY: demo test lint format bench
+
+demo: $(READY)
+	$(BIN)/pyrite submit examples/demo.py
+
+test: $(READY)
+	$(BIN)/pytest -q -n 2 --dist loadfile
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: $(READY)
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
+
+# For example: make bench FILTER=tpch SKIP=spark
+bench: $(READY)
+	$(BIN)/python -m bench '$(FILTER)' --skip '$(SKIP)'
+
+$(READY): pyproject.toml constraints.txt
+	test -x $(BIN)/uv || { $(PYTHON) -m venv .venv && $(BIN)/python -m pip install --quiet -c constraints.txt uv; }
+	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python -c constraints.txt -e '.[all,dev]'
+	touch $@

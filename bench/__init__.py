@@ -1,0 +1,1 @@
+"""Benchmarks: the same PySpark programs on Pyrite and its peers, in one run."""

@@ -1,0 +1,103 @@
+"""Times each workload on each engine, checks that the answers agree, and prints the ratios."""
+
+from __future__ import annotations
+
+import argparse
+import compileall
+import os
+import pickle
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+from itertools import groupby
+from pathlib import Path
+
+from rich.console import Console
+from rich.table import Table
+
+from bench.answers import agree
+from bench.environments import HOME, ROOT, python_of
+from bench.workload import Workload, all_workloads
+
+DATA = HOME / "data"
+Results = dict[str, tuple[float, object]]
+
+
+def measure(engine: str, workloads: list[Workload]) -> Results:
+    names = [workload.name for workload in workloads if engine in workload.engines]
+    variables = os.environ | {"PYTHONPATH": str(ROOT), "TZ": "UTC"}
+    with tempfile.TemporaryDirectory() as folder:
+        output = Path(folder, "results")
+        command = [python_of(engine), "-m", "bench.measure", engine, DATA, output, *names]
+        subprocess.run(command, cwd=folder, env=variables, check=True)
+        return pickle.loads(output.read_bytes())
+
+
+def report(group: str, workloads: list[Workload], results: dict[str, Results]) -> bool:
+    """Print a group's table. Returns whether Pyrite finished everything and agreed with the reference."""
+    ours = results.pop("pyrite")
+    table = Table(group, "pyrite", *results, caption="Seconds, and how many times faster Pyrite is")
+    pairs: dict[str, list[tuple[float, float]]] = {peer: [] for peer in results}
+    sound = len(ours) == len(workloads)
+    for name, (seconds, answer) in ours.items():
+        cells = []
+        for peer, theirs in results.items():
+            if name not in theirs:
+                cells.append("-")
+                continue
+            their_seconds, their_answer = theirs[name]
+            same = agree(answer, their_answer, exact=peer == "spark")
+            # Spark is the reference. Another peer's difference counts only where Spark did not run.
+            sound &= same or (peer != "spark" and name in results.get("spark", ()))
+            pairs[peer].append((seconds, their_seconds))
+            cells.append(f"{their_seconds:.3f} ({their_seconds / seconds:.2f}x){'' if same else ' DIFFERS'}")
+        table.add_row(name.partition("/")[2], f"{seconds:.3f}", *cells)
+    if len(ours) > 1:
+        table.add_section()
+        table.add_row("total", f"{sum(seconds for seconds, _ in ours.values()):.3f}", *map(_total, pairs.values()))
+        table.add_row("geometric mean", "", *map(_geometric_mean, pairs.values()))
+    Console(width=140).print(table)
+    return sound
+
+
+def _total(pairs: list[tuple[float, float]]) -> str:
+    """A peer's total over the cases that it finished, against Pyrite's over the same."""
+    if not pairs:
+        return "-"
+    ours, theirs = map(sum, zip(*pairs, strict=True))
+    return f"{theirs:.3f} ({theirs / ours:.2f}x)"
+
+
+def _geometric_mean(pairs: list[tuple[float, float]]) -> str:
+    return f"{statistics.geometric_mean(theirs / ours for ours, theirs in pairs):.2f}x" if pairs else "-"
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="bench", description=__doc__)
+    parser.add_argument("filter", nargs="?", default="", help="a regular expression for the workloads' names")
+    parser.add_argument("--skip", default="", help="engines to leave out, separated by commas")
+    parser.add_argument("--prepare", action="store_true", help="only install the peers and make the data")
+    args = parser.parse_args()
+    chosen = [workload for workload in all_workloads() if re.search(args.filter, workload.name)]
+    if not chosen:
+        parser.error(f"no workload matches {args.filter!r}")
+    compileall.compile_dir(ROOT / "src", quiet=1)
+    DATA.mkdir(parents=True, exist_ok=True)
+    sound = True
+    for group, members in groupby(chosen, key=lambda workload: workload.group):
+        workloads = list(members)
+        wanted = dict.fromkeys(engine for workload in workloads for engine in workload.engines)
+        engines = [engine for engine in wanted if engine == "pyrite" or engine not in args.skip.split(",")]
+        for engine in engines:
+            python_of(engine)
+        for make_data in {workload.make_data for workload in workloads} - {None}:
+            make_data(DATA)
+        if not args.prepare:
+            sound &= report(group, workloads, {engine: measure(engine, workloads) for engine in engines})
+    return 0 if sound else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,1 @@
+"""Lineage, scheduling, executors, blocks and shuffle, shared by every API."""

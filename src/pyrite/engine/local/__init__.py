@@ -1,0 +1,1 @@
+"""The `local[n]` back end: long-lived worker processes on this machine, reached through pipes."""

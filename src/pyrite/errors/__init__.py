@@ -1,0 +1,3 @@
+"""The exception classes, under PySpark's import path."""
+
+from pyrite.model.errors import *

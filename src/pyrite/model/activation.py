@@ -1,0 +1,53 @@
+"""Makes `import pyspark` resolve to Pyrite."""
+
+from __future__ import annotations
+
+import importlib
+import importlib.util
+import sys
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+
+_ALIAS = "pyspark"
+_REAL = "pyrite"
+
+
+class _AliasFinder:
+    """Answers `pyspark.x` with the very module `pyrite.x`, so that classes are the same under both names."""
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
+        if name.partition(".")[0] != _ALIAS:
+            return None
+        real = importlib.util.find_spec(_real_name(name))
+        if real is None:
+            raise ModuleNotFoundError(f"Pyrite does not implement the module {name}", name=name)
+        spec = ModuleSpec(name, self, origin=real.origin)  # type: ignore[arg-type]
+        spec.submodule_search_locations = real.submodule_search_locations
+        return spec
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        # The import system hands out whatever it finds in sys.modules after this call.
+        sys.modules[module.__name__] = importlib.import_module(_real_name(module.__name__))
+
+
+_FINDER = _AliasFinder()
+
+
+def _real_name(alias: str) -> str:
+    return _REAL + alias.removeprefix(_ALIAS)
+
+
+def is_active() -> bool:
+    return _FINDER in sys.meta_path
+
+
+def activate() -> None:
+    """Make `import pyspark` mean Pyrite, in this process and in its workers."""
+    if is_active():
+        return
+    if _ALIAS in sys.modules:
+        raise RuntimeError("PySpark is already imported: call pyrite.activate() before the first `import pyspark`.")
+    sys.meta_path.insert(0, _FINDER)

@@ -1,0 +1,72 @@
+"""Turns the paths that users write into lists of files."""
+
+from __future__ import annotations
+
+import glob
+import os
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from pyrite.model.errors import AnalysisException, not_implemented
+
+PathLike = str | os.PathLike[str]
+
+
+class File(NamedTuple):
+    path: str
+    size: int
+    root: str
+    """The file or folder that the user's path matched."""
+
+
+def local_path(path: PathLike) -> str:
+    """The absolute path of a plain path or a `file:` URL."""
+    text = os.fspath(path)
+    if not text:
+        raise AnalysisException("A path can't be empty.", "INVALID_EMPTY_LOCATION")
+    if text.startswith("file:"):
+        return os.path.abspath(re.sub(r"^file:(//(localhost)?(?=/))?", "", text))
+    if scheme := re.match(r"([A-Za-z][\w+.-]*)://", text):
+        raise not_implemented(f"the file system {scheme[1]}://")
+    return os.path.abspath(text)
+
+
+def is_hidden(name: str) -> bool:
+    """Whether a name marks metadata or unfinished output. `_a=1` is a partition's folder, not metadata."""
+    return name.startswith(".") or (name.startswith("_") and "=" not in name) or name.endswith("._COPYING_")
+
+
+def list_files(paths: Iterable[PathLike]) -> list[File]:
+    """The data files at or below each path or glob, in name order within each."""
+    files: list[File] = []
+    for path in map(local_path, paths):
+        if os.path.exists(path):
+            matches = [path]
+        else:
+            matches = sorted({match for pattern in _expand_braces(path) for match in glob.glob(pattern)})
+            if not matches:
+                raise AnalysisException(f"The path {path} does not exist.", "PATH_NOT_FOUND")
+            matches = [match for match in matches if not is_hidden(os.path.basename(match))]
+        for match in matches:
+            files += _walk(match, match) if os.path.isdir(match) else [File(match, os.path.getsize(match), match)]
+    return files
+
+
+def _walk(folder: str, root: str) -> Iterator[File]:
+    for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
+        if is_hidden(entry.name):
+            continue
+        if entry.is_dir():
+            yield from _walk(entry.path, root)
+        else:
+            yield File(entry.path, entry.stat().st_size, root)
+
+
+def _expand_braces(pattern: str) -> list[str]:
+    """Hadoop's `{a,b}` alternatives, which Python's glob lacks."""
+    match = re.search(r"\{([^{}]*)\}", pattern)
+    if match is None:
+        return [pattern]
+    choices = (pattern[: match.start()] + choice + pattern[match.end() :] for choice in match[1].split(","))
+    return [expanded for choice in choices for expanded in _expand_braces(choice)]

@@ -1,0 +1,17 @@
+import os
+import time
+
+import pytest
+
+from pyrite import SparkContext
+
+os.environ["TZ"] = "UTC"
+time.tzset()
+
+
+@pytest.fixture
+def sc():
+    """The SparkContext that tests share. A test that needs another one runs a script."""
+    context = SparkContext._active_spark_context or SparkContext("local[2]")
+    assert context.master == "local[2]"
+    return context
