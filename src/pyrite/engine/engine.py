@@ -52,6 +52,7 @@ class Engine:
     def __init__(self, master: str, settings: Mapping[str, str]) -> None:
         self.cores, max_failures = _parse_master(master)
         self.memory = MEMORY.find(settings)
+        self.sql_memory = self.memory
         self.scratch = Scratch(LOCAL_DIR.find(settings))
         self._events: SimpleQueue[ev.Event | None] = SimpleQueue()
         self._backend: Backend = LocalBackend(self.cores, self.scratch, settings, self._events.put)

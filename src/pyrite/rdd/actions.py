@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, islice
+from itertools import accumulate, chain, islice
 from typing import TYPE_CHECKING, Any, TypeVar
 
 if TYPE_CHECKING:
@@ -62,3 +62,32 @@ def first(self: RDD[T]) -> T:
     for record in self.take(1):
         return record
     raise ValueError("An empty RDD has no first record.")
+
+
+def foreach(self: RDD[T], f: Callable[[T], object]) -> None:
+    """Call `f` on each record, in the workers."""
+    self.map(f).count()
+
+
+def to_local_iterator(self: RDD[T], prefetchPartitions: bool = False) -> Iterator[T]:
+    """The records, computed and fetched a partition at a time."""
+    run, dataset = self.context._engine.run, self._dataset
+    return chain.from_iterable(run(dataset, [number])[0] for number in range(dataset.num_partitions))
+
+
+def take_sample(self: RDD[T], withReplacement: bool, num: int, seed: int | None = None) -> list[T]:
+    """`num` records drawn at random."""
+    from random import Random
+
+    records = self.collect()
+    return (
+        Random(seed).choices(records, k=num)
+        if withReplacement
+        else Random(seed).sample(records, min(num, len(records)))
+    )
+
+
+def zip_with_index(self: RDD[T]) -> RDD[tuple[T, int]]:
+    """Pair each record with its position."""
+    starts = [0, *accumulate(self.mapPartitions(_count_partition).collect())]
+    return self.mapPartitionsWithIndex(lambda n, records: ((r, i) for i, r in enumerate(records, starts[n])))

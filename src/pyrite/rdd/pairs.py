@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from pyrite.engine.dataset import Dataset
+from pyrite.rdd.groups import ResultIterable
 from pyrite.rdd.operators import ShuffledRecords
 from pyrite.rdd.partitioning import Partitioner, portable_hash
 from pyrite.rdd.pipeline import Combiner, Kind
@@ -82,3 +83,35 @@ def reduce_by_key(
 ) -> RDD[tuple[K, V]]:
     """Merge each key's values with an associative and commutative function."""
     return _combine(self, Combiner(None, func), func, numPartitions, partitionFunc)
+
+
+def group_by_key(
+    self: RDD[tuple[K, V]], numPartitions: int | None = None, partitionFunc: PartitionFunc = portable_hash
+) -> RDD[tuple[K, ResultIterable[V]]]:
+    """Gather each key's values."""
+    return self.combineByKey(lambda v: [v], _append, _extend, numPartitions, partitionFunc).mapValues(ResultIterable)
+
+
+def _append(values: list[V], value: V) -> list[V]:
+    values.append(value)
+    return values
+
+
+def _extend(values: list[V], more: list[V]) -> list[V]:
+    values.extend(more)
+    return values
+
+
+def join(self: RDD[tuple[K, V]], other: RDD[tuple[K, U]], numPartitions: int | None = None) -> RDD[Any]:
+    """`(key, (left, right))` for each two pairs with equal keys."""
+    tagged = self.mapValues(lambda v: (0, v)).union(other.mapValues(lambda v: (1, v)))
+    return tagged.groupByKey(numPartitions).flatMapValues(
+        lambda group: [(v, w) for side, v in group if side == 0 for other, w in group if other == 1]
+    )
+
+
+def sort_by_key(
+    self: RDD[tuple[K, V]], ascending: bool = True, numPartitions: int | None = None, keyfunc: Any = lambda k: k
+) -> RDD[tuple[K, V]]:
+    """Sort pairs by key."""
+    return self.partitionBy(1).mapPartitions(lambda p: sorted(p, key=lambda kv: keyfunc(kv[0]), reverse=not ascending))

@@ -7,11 +7,11 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, NoReturn, TypeVar
 
 from pyrite.engine.dataset import Dataset, Narrow
+from pyrite.engine.levels import StorageLevel
 from pyrite.model.errors import PySparkRuntimeError
 from pyrite.rdd import actions, pairs, transforms
 from pyrite.rdd.partitioning import Partitioner
 from pyrite.rdd.pipeline import Kind, Pipeline, Step
-from pyrite.storagelevel import StorageLevel
 
 if TYPE_CHECKING:
     from pyrite.rdd.context import SparkContext
@@ -101,3 +101,10 @@ class RDD(Generic[T_co]):
     reduce = actions.reduce
     take = actions.take
     first = actions.first
+    foreach = actions.foreach
+    toLocalIterator = actions.to_local_iterator
+    takeSample = actions.take_sample
+    zipWithIndex = actions.zip_with_index
+    groupByKey = pairs.group_by_key
+    join = pairs.join
+    sortByKey = pairs.sort_by_key

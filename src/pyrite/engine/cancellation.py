@@ -1,0 +1,54 @@
+"""Lets a task that runs on the driver learn that its job was cancelled from another thread."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+_current = threading.local()
+
+
+class Cancellation:
+    """The callbacks of one task. They run in the scheduler's thread, so they must not block."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._callbacks: list[Callable[[], object]] = []
+        self.cancelled = False
+
+    def cancel(self) -> None:
+        with self._lock:
+            self.cancelled = True
+            for callback in self._callbacks:
+                callback()
+
+    @contextmanager
+    def bound(self) -> Iterator[None]:
+        """Make this the cancellation that `on_cancel` sees in the calling thread."""
+        outer, _current.task = getattr(_current, "task", None), self
+        try:
+            yield
+        finally:
+            _current.task = outer
+
+
+@contextmanager
+def on_cancel(callback: Callable[[], object]) -> Iterator[None]:
+    """Have `callback` called if the running task is cancelled during the block, or at once if it already is.
+
+    It is never called after the block has ended. Outside a task on the driver this does nothing.
+    """
+    task: Cancellation | None = getattr(_current, "task", None)
+    if task is None:
+        yield
+        return
+    with task._lock:
+        if task.cancelled:
+            callback()
+        task._callbacks.append(callback)
+    try:
+        yield
+    finally:
+        with task._lock:
+            task._callbacks.remove(callback)
