@@ -1,10 +1,16 @@
 """Apache Spark's APIs in Python, with no JVM. This package mirrors `pyspark` name for name."""
 
+from pyrite.engine.levels import StorageLevel
 from pyrite.model.activation import activate
 from pyrite.model.version import SPARK_VERSION as __version__
+from pyrite.rdd.accumulators import Accumulator, AccumulatorParam
+from pyrite.rdd.barrier import RDDBarrier
 from pyrite.rdd.broadcast import Broadcast
 from pyrite.rdd.conf import SparkConf
 from pyrite.rdd.context import SparkContext
 from pyrite.rdd.files import SparkFiles
+from pyrite.rdd.jobs import InheritableThread, inheritable_thread_target
 from pyrite.rdd.rdd import RDD
-from pyrite.storagelevel import StorageLevel
+from pyrite.rdd.status import SparkExecutorInfo, SparkJobInfo, SparkStageInfo, StatusTracker
+from pyrite.rdd.taskcontext import BarrierTaskContext, BarrierTaskInfo, TaskContext
+from pyrite.serializers import CPickleSerializer, MarshalSerializer

@@ -1,51 +1,87 @@
-"""Cached partitions. A block is kept encoded, so a task that mutates a record can't change the cache."""
+"""Cached partitions. A block is kept encoded, so a task that mutates a record can't change the cache.
+
+A block is a file, in shared memory or on disk, that every executor of the host can read. It holds batches, each
+after its length as a 64-bit integer, and ends with a length of zero.
+"""
 
 from __future__ import annotations
 
 import os
-import pickle
+import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from itertools import chain
-from typing import Any
+from typing import BinaryIO
 
-from pyrite.engine import codec
-from pyrite.engine.stage import BlockId
+from pyrite.engine.failures import LostInput
+from pyrite.engine.task import Task
+from pyrite.engine.work import Address, Block, BlockId, Keep
+
+_LENGTH_BYTES = 8
 
 
-class BlockStore:
-    """Blocks as files in the scratch folder, which every executor of the machine can read."""
+def write_frames(file: BinaryIO, frames: Iterable[bytes]) -> None:
+    for frame in chain(frames, [b""]):
+        file.write(len(frame).to_bytes(_LENGTH_BYTES, "little"))
+        file.write(frame)
 
-    def __init__(self, folder: str) -> None:
-        self._folder = folder
 
-    def __contains__(self, block: BlockId) -> bool:
-        return os.path.exists(self._path(block))
+def read_frames(file: BinaryIO) -> Iterator[bytes]:
+    """Raises `EOFError` if the file is cut short."""
+    while length := int.from_bytes(_read_exactly(file, _LENGTH_BYTES), "little"):
+        yield _read_exactly(file, length)
 
-    def put(self, block: BlockId, records: Iterable[Any], columnar: bool) -> None:
-        """Store a block. If two tasks compute it at once the first one's stays, so all readers agree."""
-        partial = f"{self._path(block)}.{os.getpid()}"
-        try:
-            with open(partial, "wb") as file:
-                for data in map(codec.encode, records) if columnar else codec.encode_records(records):
-                    pickle.dump(data, file)
-            with suppress(FileExistsError):
-                os.link(partial, self._path(block))
-        finally:
-            os.remove(partial)
 
-    def get(self, block: BlockId, columnar: bool) -> Iterator[Any]:
-        batches = self._batches(block)
-        return batches if columnar else chain.from_iterable(batches)
+def _read_exactly(file: BinaryIO, length: int) -> bytes:
+    data = file.read(length)
+    if len(data) != length:
+        raise EOFError
+    return data
 
-    def drop(self, block: BlockId) -> None:
-        with suppress(FileNotFoundError):
-            os.remove(self._path(block))
 
-    def _batches(self, block: BlockId) -> Iterator[codec.Batch]:
-        with open(self._path(block), "rb") as file:
-            while file.peek(1):
-                yield codec.decode(pickle.load(file))
+def read(address: Address) -> Iterator[bytes]:
+    try:
+        with open(address[1], "rb") as file:
+            yield from read_frames(file)
+    except (FileNotFoundError, EOFError):
+        raise LostInput([address]) from None
 
-    def _path(self, block: BlockId) -> str:
-        return os.path.join(self._folder, "block-{}-{}".format(*block))
+
+def write(task: Task, id: BlockId, frames: Iterator[bytes], keep: Keep) -> tuple[Block, Iterator[bytes] | None]:
+    """Store a partition's frames. If they prove too large, the block has no address and they are handed back.
+
+    The driver makes room only once the task is done. Until then a block counts against the task's own memory,
+    and if it is larger than that it waits on disk.
+    """
+    size = 0
+
+    def up_to(limit: float) -> Iterator[bytes]:
+        nonlocal size
+        for frame in frames:
+            size += len(frame)
+            yield frame
+            if size > limit:
+                return
+
+    name = "block{}-{}".format(*id)
+    in_memory = keep.memory > 0
+    path = task.new_file(name, in_memory)
+    limit = float("inf") if keep.disk else keep.memory
+    first_limit = min(keep.memory, task.site.task_memory) if in_memory else limit
+    with open(path, "wb") as file:
+        write_frames(file, up_to(first_limit))
+    if first_limit < size <= limit:
+        path, in_memory = shutil.move(path, task.new_file(name + "-large")), False
+        with open(path, "r+b") as moved:
+            moved.seek(-_LENGTH_BYTES, os.SEEK_END)
+            write_frames(moved, up_to(limit))
+    if size <= limit:
+        return Block(id, (task.site.host, path), size, in_memory), None
+    partial = open(path, "rb")  # noqa: SIM115
+    os.remove(path)
+    return Block(id, None, size, False), _resumed(partial, frames)
+
+
+def _resumed(partial: BinaryIO, rest: Iterator[bytes]) -> Iterator[bytes]:
+    with partial:
+        yield from read_frames(partial)
+    yield from rest

@@ -3,13 +3,10 @@
 from __future__ import annotations
 
 import pickle
+import threading
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
-
-import cloudpickle
-
-from pyrite.model.errors import PySparkException, PySparkPicklingError
 
 Batch = Any
 
@@ -17,21 +14,38 @@ Batch = Any
 _PICKLE_MARK = 0x80
 _TARGET_BATCH_BYTES = 1 << 18
 
+_pickling = threading.local()
+
 
 def dumps(value: object) -> bytes:
     """Pickle a value, with the functions and classes that the user's script defines."""
+    from pyrite.engine import pickling
+
+    return pickling.dump_value(value)
+
+
+def dumps_with_needs(value: object) -> tuple[bytes, list[object]]:
+    """The pickle, and the objects that must stay alive for as long as it may be loaded."""
+    outer, _pickling.needs = getattr(_pickling, "needs", None), []
     try:
-        return cloudpickle.dumps(value, pickle.HIGHEST_PROTOCOL)
-    except PySparkException:
-        raise
-    except (pickle.PicklingError, TypeError, AttributeError, ValueError, RuntimeError) as error:
-        message = f"A function or value can't be sent between processes: {error}"
-        raise PySparkPicklingError(message, "CANNOT_SERIALIZE") from None
+        return dumps(value), _pickling.needs
+    finally:
+        _pickling.needs = outer
+
+
+def declare_need(owner: object) -> bool:
+    """Called while `owner` is pickled. Returns whether the pickle's holder will keep it alive."""
+    needs = getattr(_pickling, "needs", None)
+    if needs is not None:
+        needs.append(owner)
+    return needs is not None
 
 
 def encode(batch: Batch) -> bytes:
     if isinstance(batch, list):
-        return dumps(batch)
+        from pyrite.engine import pickling
+
+        return pickling.dump_batch(batch)
     import pyarrow as pa
 
     sink = pa.BufferOutputStream()
@@ -48,12 +62,21 @@ def decode(data: bytes) -> Batch:
     return pa.ipc.open_stream(data).read_next_batch()
 
 
-def encode_records(records: Iterable[Any]) -> Iterator[bytes]:
-    """Encode Python records in batches that grow to a convenient size, however large a record is."""
+def encode_records(records: Iterable[Any], columnar: bool = False) -> Iterator[bytes]:
+    """Encode a partition. Python records go in batches that grow to a convenient size, however large a record is."""
+    if columnar:
+        yield from (encode(batch) for batch in records)
+        return
     records = iter(records)
-    length = 16
+    length = 2
     while batch := list(islice(records, length)):
-        data = dumps(batch)
+        data = encode(batch)
         yield data
         fitting = length * _TARGET_BATCH_BYTES // len(data)
         length = max(1, min(fitting, length * 8))
+
+
+def decode_records(encoded: Iterable[bytes], columnar: bool = False) -> Iterator[Any]:
+    """The reverse of `encode_records`."""
+    batches = (decode(data) for data in encoded)
+    return batches if columnar else chain.from_iterable(batches)

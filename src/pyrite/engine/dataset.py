@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple, Protocol
 
@@ -60,6 +61,8 @@ class Dataset:
 
     The operator is pickled here, so the variables that its functions use are fixed from now on. A dataset that
     is computed `on_driver` keeps its operator as it is, and runs in the thread that asked for the job.
+    `locations` names, for each partition, the executors or hosts that it would best run on. The tasks of a
+    `barrier` dataset all run at the same time. `nesting` is how many iterators the operator stacks up.
     """
 
     def __init__(
@@ -73,10 +76,13 @@ class Dataset:
         locations: Sequence[Sequence[str]] | None = None,
         columnar: bool = False,
         on_driver: bool = False,
+        barrier: bool = False,
+        nesting: int = 1,
     ) -> None:
         self.id = new_id()
         self.operator = operator
-        self.code: Operator | bytes = operator if on_driver else codec.dumps(operator)
+        self.code: Operator | bytes
+        self.code, self.needs = (operator, []) if on_driver else codec.dumps_with_needs(operator)
         self.num_partitions = num_partitions
         self.dependencies = tuple(dependencies)
         self.splits = splits
@@ -84,4 +90,46 @@ class Dataset:
         self.locations = locations
         self.columnar = columnar
         self.on_driver = on_driver
-        self.cached = False
+        self.barrier = barrier
+        self.nesting = nesting
+
+    def reads(self, number: int) -> list[tuple[Dataset, int] | Shuffle]:
+        """The inputs of a partition: partitions of parents, and shuffles."""
+        inputs: list[tuple[Dataset, int] | Shuffle] = []
+        for dependency in self.dependencies:
+            if isinstance(dependency, Narrow):
+                inputs += [(dependency.parent, n) for n in dependency.parent_partitions(number)]
+            else:
+                inputs.append(dependency)
+        return inputs
+
+    def ancestors(self) -> Iterator[Dataset]:
+        """This dataset and all that it derives from, each once."""
+        seen = {self.id}
+        unvisited = [self]
+        while unvisited:
+            yield (dataset := unvisited.pop())
+            for dependency in dataset.dependencies:
+                if dependency.parent.id not in seen:
+                    seen.add(dependency.parent.id)
+                    unvisited.append(dependency.parent)
+
+    def become(self, source: Dataset) -> None:
+        """Forget the lineage, and get the same records in the way that `source` does."""
+        self.operator, self.code, self.needs, self.splits = source.operator, source.code, source.needs, source.splits
+        self.dependencies, self.locations = source.dependencies, source.locations
+        self.barrier, self.nesting = source.barrier, source.nesting
+
+
+class Union(Dataset):
+    """The partitions of all parents, one parent after another. A partition finds its parent without a scan."""
+
+    def __init__(self, operator: Operator, parents: Sequence[Dataset]) -> None:
+        self._starts = [0, *itertools.accumulate(parent.num_partitions for parent in parents)]
+        super().__init__(operator, self._starts[-1], [Narrow(parent) for parent in parents])
+
+    def reads(self, number: int) -> list[tuple[Dataset, int] | Shuffle]:
+        if not self.dependencies:
+            return []
+        position = bisect_right(self._starts, number) - 1
+        return [(self.dependencies[position].parent, number - self._starts[position])]

@@ -1,150 +1,278 @@
-"""The shell around the scheduler: it owns the threads, feeds it events and carries out its commands."""
+"""The engine as the APIs see it: it runs jobs, and frees what their lineage no longer needs."""
 
 from __future__ import annotations
 
+import itertools
 import os
-import re
+import pickle
+import sys
 import threading
 import weakref
-from collections.abc import Mapping, Sequence
-from itertools import chain
-from queue import SimpleQueue
-from typing import Any, assert_never
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from queue import Empty, SimpleQueue
+from types import FrameType
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
-from pyrite.engine import codec
+from pyrite.engine import codec, config
+from pyrite.engine import commands as cmd
 from pyrite.engine import events as ev
 from pyrite.engine.backend import Backend
-from pyrite.engine.dataset import Dataset, Shuffle, new_id
+from pyrite.engine.dataset import Dataset, Shuffle
 from pyrite.engine.executor import run_task
+from pyrite.engine.failures import is_own_file
+from pyrite.engine.levels import StorageLevel
 from pyrite.engine.local.backend import LocalBackend
+from pyrite.engine.loop import DriverTask, Loop, Mailbox
 from pyrite.engine.scheduler import Scheduler
 from pyrite.engine.scratch import Scratch
 from pyrite.engine.stage import Stage
+from pyrite.engine.status import Status
+from pyrite.engine.task import Site
 from pyrite.model.errors import IllegalArgumentException, SparkRuntimeException, not_implemented
-from pyrite.model.settings import Setting, byte_size
 
-LOCAL_DIR = Setting("spark.local.dir", None, lambda folders: folders.split(",")[0])
-MEMORY = Setting("spark.pyrite.memory", None, byte_size)
+if TYPE_CHECKING:
+    from pyrite.engine.eventlog import EventLog
 
-_Mailbox = SimpleQueue[ev.Launch | ev.FinishJob | ev.FailJob]
+_REDRAW_SECONDS = 0.4
 
 
-def _parse_master(master: str) -> tuple[int, int]:
-    """The number of cores, and of attempts per task."""
-    match = re.fullmatch(r"local(?:\[\s*(\*|[1-9]\d*)\s*(?:,\s*([1-9]\d*)\s*)?\])?", master)
-    if match is None:
-        if master.startswith("local") and not master.startswith("local-cluster"):
-            raise IllegalArgumentException(f"The master {master!r} is not local, local[n], local[*] or local[n,f].")
-        raise not_implemented(f"the master {master!r}; use local[*]")
-    if match[1] == "*":
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    else:
-        cores = int(match[1] or 1)
-    return cores, int(match[2] or 1)
+class Total(Protocol):
+    """The driver's side of an accumulator."""
+
+    def add(self, term: Any) -> None: ...
+
+
+class _Job(NamedTuple):
+    id: int
+    dataset: Dataset
+    partitions: Sequence[int]
+    mailbox: Mailbox
+
+
+class _ThreadState(threading.local):
+    properties: Mapping[str, str] = {}
 
 
 class Engine:
-    """Runs jobs for one application. Any thread may call it.
-
-    The scheduler has a thread of its own, where neither Ctrl-C nor a finalizer can interrupt it half-way.
-    """
+    """Runs jobs for one application. Any thread may call it."""
 
     def __init__(self, master: str, settings: Mapping[str, str]) -> None:
-        self.cores, max_failures = _parse_master(master)
-        self.memory = MEMORY.find(settings)
-        self.sql_memory = self.memory
-        self.scratch = Scratch(LOCAL_DIR.find(settings))
-        self._events: SimpleQueue[ev.Event | None] = SimpleQueue()
-        self._backend: Backend = LocalBackend(self.cores, self.scratch, settings, self._events.put)
-        self._scheduler = Scheduler(self._backend.executors, max_failures)
-        self._mailboxes: dict[int, _Mailbox] = {}
-        self._ended: BaseException | None = None
-        self._thread = threading.Thread(target=self._loop, name="pyrite-scheduler", daemon=True)
-        self._thread.start()
+        self.cores, max_failures = config.parse_master(master)
+        self.memory = config.MEMORY.find(settings)
+        """The memory budget, if the user has set one."""
+        self.budget = config.Budget.of(settings, self.cores)
+        self.scratch = Scratch(config.LOCAL_DIR.find(settings), self.budget.cache + self.cores * self.budget.task // 4)
+        self.status = Status()
+        self.accumulators: weakref.WeakValueDictionary[int, Total] = weakref.WeakValueDictionary()
+        self.thread = _ThreadState()
+        """Its `properties` go with each job of the calling thread. Replace them; never change them in place."""
+        policy = config.policy_of(settings, max_failures, self.budget)
+        self._shows_progress = config.SHOW_PROGRESS.get(settings)
+        self._log = self._open_log(settings)
+        self.backend: Backend = LocalBackend(self.cores, self.scratch, self.budget.task, settings)
+        self._site = Site(self.backend.driver_host, self.scratch, self.budget.task)
+        self._scheduler = Scheduler(self.backend.hosts, self.backend.driver_host, policy)
+        self._job_ids = itertools.count()
+        self._job_properties: dict[int, Mapping[str, str]] = {}
+        self._preparations: weakref.WeakKeyDictionary[Dataset, Callable[[Dataset], None]] = weakref.WeakKeyDictionary()
+        self._pid = os.getpid()
+        observers = [self.status.observe, *([self._log.observe] if self._log else [])]
+        self._loop = Loop(self._scheduler, self.backend, observers)
+
+    @property
+    def cache_used(self) -> int:
+        """The bytes of the blocks in the memory of the driver's host."""
+        return self._scheduler.cache.memory_used(self.backend.driver_host)
+
+    @property
+    def sql_memory(self) -> int:
+        """The bytes that the driver's DuckDB may use now: the budget, less the cache and any workers' share."""
+        workers = self.cores * self.budget.task if self.backend.has_started_executors else 0
+        return max(self.budget.total - self.cache_used - workers, self.budget.total // 4)
 
     def run(self, dataset: Dataset, partitions: Sequence[int] | None = None) -> list[list[Any]]:
         """Compute partitions of `dataset`, by default all, and return the records of each."""
-        if partitions is None:
-            partitions = range(dataset.num_partitions)
-        job = new_id()
-        mailbox = self._mailboxes[job] = SimpleQueue()
-        try:
-            if self._ended is not None:
-                raise self._ended
-            self._events.put(ev.JobSubmitted(job, Stage(dataset), partitions))
-            while isinstance(message := mailbox.get(), ev.Launch):
-                self._run_on_driver(message)
-        except BaseException as error:
-            self._events.put(ev.JobCancelled(job, error))
-            raise
-        finally:
-            del self._mailboxes[job]
-        if isinstance(message, ev.FailJob):
-            raise message.error
-        results = [message.results[number] for number in partitions]
-        if dataset.on_driver:
-            return results
-        return [list(chain.from_iterable(map(codec.decode, result))) for result in results]
+        with self._submitted(dataset, partitions) as job:
+            return self._finish(job)
+
+    def run_in_turns(
+        self, dataset: Dataset, turns: Iterable[Sequence[int]], prefetch: bool = False
+    ) -> Iterator[list[Any]]:
+        """The records of each partition, from a job for each turn that starts only when it is needed, or one ahead."""
+        shuffles = [each.id for d in dataset.ancestors() for each in d.dependencies if isinstance(each, Shuffle)]
+        expected = None
+        for results in (self._run_ahead if prefetch else self._run_each)(dataset, turns):
+            versions = [self._scheduler.outputs.versions.get(shuffle) for shuffle in shuffles]
+            if expected not in (None, versions):
+                raise SparkRuntimeException(
+                    "Shuffle files were lost, and came out differently when they were computed again. The records "
+                    "still to come don't match those already returned, so start again."
+                )
+            expected = versions
+            yield from results
 
     def shuffle(self, parent: Dataset, num_reducers: int) -> Shuffle:
         """A wide dependency on `parent`, whose files are deleted once nothing refers to it."""
         shuffle = Shuffle(parent, num_reducers)
-        weakref.finalize(shuffle, self._events.put, ev.ShuffleReleased(shuffle.id)).atexit = False
+        self._drop_when_collected(shuffle)
         return shuffle
 
-    def cache(self, dataset: Dataset) -> None:
-        dataset.cached = True
-        weakref.finalize(dataset, self._events.put, ev.DatasetReleased(dataset.id)).atexit = False
+    def cache(self, dataset: Dataset, level: StorageLevel = StorageLevel.MEMORY_ONLY) -> None:
+        self._loop.post(ev.DatasetPersisted(dataset.id, level))
+        self._drop_when_collected(dataset)
 
-    def uncache(self, dataset: Dataset) -> None:
-        dataset.cached = False
-        self._events.put(ev.DatasetReleased(dataset.id))
+    def drop(self, owner: Dataset | Shuffle, blocking: bool = False) -> None:
+        """Stop caching a dataset, or delete a shuffle's files. They are computed again if they are needed."""
+        self._loop.post(ev.Dropped(owner.id, forever=False))
+        if blocking:
+            self._call(lambda: None)
+
+    def before_first_use(self, dataset: Dataset, prepare: Callable[[Dataset], None]) -> None:
+        """Have `prepare(dataset)` called before the next job that derives from the dataset."""
+        self._preparations[dataset] = prepare
+
+    def cut_lineage(self, dataset: Dataset, source: Dataset) -> None:
+        """From now on, get the records of `dataset` in the way that `source` does."""
+        self._call(lambda: dataset.become(source))
+
+    def cancel(self, is_chosen: Callable[[Mapping[str, str]], bool], reason: str) -> None:
+        """Cancel the running jobs whose properties are chosen."""
+        for job, properties in list(self._job_properties.items()):
+            if is_chosen(properties):
+                error = SparkRuntimeException(f"Job {job} was cancelled {reason}.", "SPARK_JOB_CANCELLED")
+                self._loop.post(ev.JobCancelled(job, error))
 
     def stop(self) -> None:
-        self._events.put(None)
-        self._thread.join()
-        self._backend.stop()
+        self._loop.stop()
+        self.backend.stop()
         self.scratch.close()
+        if self._log:
+            self._log.close()
 
-    def _run_on_driver(self, launch: ev.Launch) -> None:
-        work = launch.stage.work(launch.task, launch.partition, launch.shuffle_files)
-        try:
-            self._events.put(run_task(work, self.scratch.folder, list))
-        except Exception as error:
-            self._events.put(ev.TaskFailed(launch.task, error))
+    def _open_log(self, settings: Mapping[str, str]) -> EventLog | None:
+        if not config.EVENT_LOG.get(settings):
+            return None
+        from pyrite.engine.eventlog import EventLog
 
-    def _loop(self) -> None:
+        folder = config.EVENT_LOG_DIR.get(settings).removeprefix("file://").removeprefix("file:")
+        if "://" in folder:
+            raise not_implemented(f"an event log at {folder}")
+        return EventLog(folder, settings, self.cores)
+
+    def _drop_when_collected(self, owner: Dataset | Shuffle) -> None:
+        weakref.finalize(owner, self._loop.post, ev.Dropped(owner.id, forever=True)).atexit = False
+
+    def _call(self, function: Callable[[], object]) -> None:
+        """Call a function in the scheduler's thread, after all that was posted before, and wait for that."""
+        done = threading.Event()
+        self._loop.post(function)
+        self._loop.post(done.set)
+        while self._loop.ended is None and not done.wait(_REDRAW_SECONDS):
+            pass
+
+    def _run_each(self, dataset: Dataset, turns: Iterable[Sequence[int]]) -> Iterator[list[list[Any]]]:
+        return (self.run(dataset, partitions) for partitions in turns)
+
+    def _run_ahead(self, dataset: Dataset, turns: Iterable[Sequence[int]]) -> Iterator[list[list[Any]]]:
+        results = None
+        for partitions in turns:
+            with self._submitted(dataset, partitions) as job:
+                if results is not None:
+                    yield results
+                results = self._finish(job)
+        if results is not None:
+            yield results
+
+    @contextmanager
+    def _submitted(self, dataset: Dataset, partitions: Sequence[int] | None) -> Iterator[_Job]:
+        """Start a job. It is cancelled if the block ends with an exception, such as that of Ctrl-C."""
+        if os.getpid() != self._pid:
+            raise SparkRuntimeException("A SparkContext can't run jobs in a forked process. Use threads instead.")
+        existing = range(dataset.num_partitions)
+        for number in partitions or ():
+            if number not in existing:
+                raise IllegalArgumentException(f"There is no partition {number} among the {len(existing)}.")
+        if self._preparations:
+            self._prepare(dataset)
+        job = _Job(next(self._job_ids), dataset, existing if partitions is None else partitions, SimpleQueue())
+        properties = self.thread.properties
         try:
-            while self._step():
-                pass
-            self._ended = SparkRuntimeException("The SparkContext is stopped.")
+            self._loop.mailboxes[job.id] = job.mailbox
+            if self._loop.ended is not None:
+                raise self._loop.ended
+            self._loop.post(ev.JobSubmitted(job.id, Stage(dataset), job.partitions, properties, _call_site()))
+            self._job_properties[job.id] = properties
+            yield job
         except BaseException as error:
-            self._ended = error
-        for job, mailbox in list(self._mailboxes.items()):
-            mailbox.put(ev.FailJob(job, self._ended))
+            reason = SparkRuntimeException(f"The job's thread got {type(error).__name__}.")
+            self._loop.post(ev.JobCancelled(job.id, reason))
+            raise
+        finally:
+            self._loop.mailboxes.pop(job.id, None)
+            self._job_properties.pop(job.id, None)
 
-    def _step(self) -> bool:
-        """Handle one event. A function of its own, so that no local keeps a finished job's lineage alive."""
-        event = self._events.get()
-        if event is None:
-            return False
-        for command in self._scheduler.handle(event):
-            self._carry_out(command)
-        return True
+    def _prepare(self, dataset: Dataset) -> None:
+        due = [ancestor for ancestor in dataset.ancestors() if ancestor in self._preparations]
+        for ancestor in sorted(due, key=lambda ancestor: ancestor.id):
+            if prepare := self._preparations.pop(ancestor, None):
+                try:
+                    prepare(ancestor)
+                except BaseException:
+                    self._preparations[ancestor] = prepare
+                    raise
 
-    def _carry_out(self, command: ev.Command) -> None:
-        match command:
-            case ev.Launch(executor=ev.DRIVER) | ev.FinishJob() | ev.FailJob():
-                if mailbox := self._mailboxes.get(command.job):
-                    mailbox.put(command)
-            case ev.Launch(task, executor, _, stage, partition, shuffle_files):
-                self._backend.launch(executor, stage.work(task, partition, shuffle_files))
-            case ev.Kill(task, executor):
-                if executor != ev.DRIVER:
-                    self._backend.kill(executor, task)
-            case ev.DeleteFiles(paths):
-                self._backend.delete_files(paths)
-            case ev.DropBlocks(blocks):
-                self._backend.drop_blocks(blocks)
-            case _:
-                assert_never(command)
+    def _finish(self, job: _Job) -> list[list[Any]]:
+        """Wait for the job, and meanwhile do what it needs of its own thread."""
+        while not isinstance(message := self._next_message(job), cmd.FinishJob):
+            if isinstance(message, cmd.FailJob):
+                raise message.error
+            if isinstance(message, DriverTask):
+                self._run_on_driver(message)
+            else:
+                self._accumulate(message.updates)
+        results = [message.results[number] for number in job.partitions]
+        if job.dataset.on_driver:
+            return results
+        return [list(codec.decode_records(result, job.dataset.columnar)) for result in results]
+
+    def _next_message(self, job: _Job) -> DriverTask | cmd.Accumulate | cmd.FinishJob | cmd.FailJob:
+        bars = None
+        try:
+            while True:
+                try:
+                    return job.mailbox.get(timeout=_REDRAW_SECONDS)
+                except Empty:
+                    pass
+                if self._shows_progress and sys.stderr is not None and sys.stderr.isatty():
+                    from pyrite.engine.progress import ProgressBars
+
+                    bars = bars or ProgressBars(self.status, job.id)
+                    bars.draw()
+        finally:
+            if bars:
+                bars.close()
+
+    def _run_on_driver(self, task: DriverTask) -> None:
+        if task.cancellation.cancelled:
+            return
+        try:
+            with task.cancellation.bound():
+                self._loop.post(run_task(task.work, self._site, on_driver=True))
+        except Exception as error:
+            self._loop.post(ev.TaskFailed(task.work.info.task, error))
+
+    def _accumulate(self, updates: Sequence[bytes]) -> None:
+        for update in updates:
+            for id, term in pickle.loads(update).items():
+                if (total := self.accumulators.get(id)) is not None:
+                    total.add(term)
+
+
+def _call_site() -> str:
+    """The API call that the user made, and where."""
+    frame: FrameType | None = sys._getframe()
+    call = "job"
+    while frame is not None and (is_own_file(frame.f_code.co_filename) or frame.f_code.co_name == "__enter__"):
+        call, frame = frame.f_code.co_name, frame.f_back
+    return call if frame is None else f"{call} at {os.path.basename(frame.f_code.co_filename)}:{frame.f_lineno}"

@@ -1,20 +1,21 @@
-"""The scheduler's vocabulary: events go in, commands come out."""
+"""The scheduler's input: what happened."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from pyrite.engine.stage import BlockId, Stage
-
-DRIVER = "driver"
-"""The executor that stands for the thread that submitted a job. It is never busy or lost."""
+from pyrite.engine.levels import StorageLevel
+from pyrite.engine.stage import Stage
+from pyrite.engine.work import Address, Block
 
 
 class JobSubmitted(NamedTuple):
     job: int
     stage: Stage
     partitions: Sequence[int]
+    properties: Mapping[str, str] = {}
+    name: str = ""
 
 
 class JobCancelled(NamedTuple):
@@ -25,9 +26,12 @@ class JobCancelled(NamedTuple):
 class TaskDone(NamedTuple):
     task: int
     output: Any
-    """The path of a shuffle file, or the partition's result."""
-    blocks: Sequence[BlockId] = ()
+    """A `MapOutput`, or the partition's result."""
+    blocks: Sequence[Block] = ()
     """The blocks that the task cached."""
+    updates: bytes | None = None
+    """What the task added to accumulators."""
+    metrics: Mapping[str, float] = {}
 
 
 class TaskFailed(NamedTuple):
@@ -35,54 +39,74 @@ class TaskFailed(NamedTuple):
     error: BaseException
 
 
+class InputLost(NamedTuple):
+    """The task ended because shuffle files or blocks are gone or damaged."""
+
+    task: int
+    addresses: Sequence[Address]
+
+
+class BarrierReached(NamedTuple):
+    """The task waits for a `Resume`."""
+
+    task: int
+    message: str
+
+
+class ExecutorAdded(NamedTuple):
+    executor: str
+    host: str
+
+
 class ExecutorLost(NamedTuple):
-    """The executor died with its task. The back end starts a new one under the same name."""
+    """The executor died with its task. If it is `replaced`, the back end starts a new one under the same name."""
 
     executor: str
     reason: str
+    replaced: bool = True
 
 
-class ShuffleReleased(NamedTuple):
-    shuffle: int
+class HostLost(NamedTuple):
+    """The host's files are gone. The loss of each of its executors is an event of its own."""
+
+    host: str
 
 
-class DatasetReleased(NamedTuple):
+class BlockCopied(NamedTuple):
+    """The answer to a `CopyBlock`. The copy is None if it could not be made."""
+
+    source: Block
+    copy: Block | None
+
+
+class DatasetPersisted(NamedTuple):
     dataset: int
+    level: StorageLevel
 
 
-Event = JobSubmitted | JobCancelled | TaskDone | TaskFailed | ExecutorLost | ShuffleReleased | DatasetReleased
+class Dropped(NamedTuple):
+    """The files of a shuffle or of a cached dataset are not wanted. With `forever`, nothing can ask for them again."""
+
+    id: int
+    forever: bool
 
 
-class Launch(NamedTuple):
-    task: int
-    executor: str
-    job: int
-    stage: Stage
-    partition: int
-    shuffle_files: Mapping[int, Sequence[str]]
+class Tick(NamedTuple):
+    """The time that a `SetTimer` asked for has come."""
 
 
-class Kill(NamedTuple):
-    task: int
-    executor: str
-
-
-class FinishJob(NamedTuple):
-    job: int
-    results: Mapping[int, Any]
-
-
-class FailJob(NamedTuple):
-    job: int
-    error: BaseException
-
-
-class DeleteFiles(NamedTuple):
-    paths: Sequence[str]
-
-
-class DropBlocks(NamedTuple):
-    blocks: Sequence[BlockId]
-
-
-Command = Launch | Kill | FinishJob | FailJob | DeleteFiles | DropBlocks
+Event = (
+    JobSubmitted
+    | JobCancelled
+    | TaskDone
+    | TaskFailed
+    | InputLost
+    | BarrierReached
+    | ExecutorAdded
+    | ExecutorLost
+    | HostLost
+    | BlockCopied
+    | DatasetPersisted
+    | Dropped
+    | Tick
+)

@@ -4,48 +4,115 @@ from __future__ import annotations
 
 import os
 import pickle
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from pyrite.engine import shuffle
-from pyrite.engine.blocks import BlockStore
+from pyrite.engine import blocks, codec
 from pyrite.engine.dataset import Partition
-from pyrite.engine.events import TaskDone
-from pyrite.engine.stage import BlockId, ShuffleInput, Work
+from pyrite.engine.events import InputLost, TaskDone
+from pyrite.engine.failures import LostInput
+from pyrite.engine.task import Site, Task, running
+from pyrite.engine.work import Block, BlockId, Cached, Computed, ShuffleInput, Work
+
+# Iterators that are stacked deeper than this are cut apart, so that no lineage overflows the stack.
+_MAX_NESTING = 200
 
 
-def run_task(work: Work, folder: str, pack_result: Callable[[Iterator[Any]], Any]) -> TaskDone:
-    """Compute the task's partition into a shuffle file in `folder`, or else into `pack_result`."""
-    store = BlockStore(folder)
-    stored: list[BlockId] = []
+def run_task(work: Work, site: Site, on_driver: bool = False) -> TaskDone | InputLost:
+    """Compute the task's partition into a shuffle file, or else into its result. A failure leaves no file behind.
 
-    def open_input(source: BlockId | ShuffleInput) -> Iterator[Any]:
+    On the driver the result is a list of records, and elsewhere a list of encoded batches.
+    """
+    task = Task(work.info, site)
+    started = time.thread_time()
+    try:
+        with running(task, whole_process=not on_driver):
+            inputs = _Inputs(task, work)
+            records = inputs.open_root()
+            output: Any
+            if work.num_reducers is not None:
+                from pyrite.engine import shuffle
+
+                output = shuffle.write(task, records, work.num_reducers)
+            elif on_driver:
+                output = list(records)
+            else:
+                output = list(codec.encode_records(records, work.nodes[work.root].columnar))
+                task.metrics["result_bytes"] = sum(map(len, output))
+            updates = codec.dumps(task.updates) if task.updates else None
+    except BaseException as error:
+        for path in task.files:
+            with suppress(FileNotFoundError):
+                os.remove(path)
+        if isinstance(error, LostInput):
+            return InputLost(work.info.task, error.addresses)
+        raise
+    task.metrics["cpu_seconds"] = time.thread_time() - started
+    return TaskDone(work.info.task, output, list(inputs.stored.values()), updates, dict(task.metrics))
+
+
+class _Inputs:
+    """Opens the partitions that one task uses."""
+
+    def __init__(self, task: Task, work: Work) -> None:
+        self._task = task
+        self._work = work
+        self._spooled: dict[BlockId, Iterable[Any]] = {}
+        self.stored: dict[BlockId, Block] = {}
+
+    def open_root(self) -> Iterator[Any]:
+        for block in self._cuts():
+            from pyrite.engine.memory import Reservation
+            from pyrite.engine.spill import spool
+
+            self._spooled[block] = spool(self._open(block), Reservation())
+        return self._open(self._work.root)
+
+    def _cuts(self) -> list[BlockId]:
+        """The partitions to compute ahead, inputs first, so that the nesting between them stays shallow."""
+        computed = {block: node for block, node in self._work.nodes.items() if isinstance(node, Computed)}
+        if sum(node.nesting for node in computed.values()) <= _MAX_NESTING:
+            return []
+        cuts = []
+        depths: dict[BlockId | ShuffleInput, int] = {}
+        for block in sorted(computed):  # A dataset's id is higher than its parents'.
+            node = computed[block]
+            parents = [source for source in node.inputs if not isinstance(source, ShuffleInput)]
+            depths[block] = node.nesting + max((depths.get(parent, 0) for parent in parents), default=0)
+            if depths[block] > _MAX_NESTING and block != self._work.root:
+                cuts.append(block)
+                depths[block] = 0
+        return cuts
+
+    def _open(self, source: BlockId | ShuffleInput) -> Iterator[Any]:
         if isinstance(source, ShuffleInput):
-            return shuffle.read(source.files, source.reducer)
-        node = work.nodes[source]
-        if not node.cached:
-            return compute(source)
-        if source not in store:
-            store.put(source, compute(source), node.columnar)
-            stored.append(source)
-        return store.get(source, node.columnar)
+            from pyrite.engine import shuffle
 
-    def compute(block: BlockId) -> Iterator[Any]:
-        node = work.nodes[block]
+            return shuffle.read(self._task, source.files, source.reducer)
+        node = self._work.nodes[source]
+        if source in self._spooled:  # Copied, since it may be opened again after its records were mutated.
+            return codec.decode_records(codec.encode_records(self._spooled[source], node.columnar), node.columnar)
+        if isinstance(node, Cached):
+            self._task.metrics["blocks_read"] += 1
+            return codec.decode_records(blocks.read(node.address), node.columnar)
+        if node.keep is None:
+            return self._compute(source, node)
+        if source not in self.stored:
+            frames = codec.encode_records(self._compute(source, node), node.columnar)
+            self.stored[source], unstored = blocks.write(self._task, source, frames, node.keep)
+            if unstored is not None:
+                return codec.decode_records(unstored, node.columnar)
+            self._task.metrics["blocks_written"] += 1
+        address = self.stored[source].address
+        if address is None:
+            return self._compute(source, node)
+        return codec.decode_records(blocks.read(address), node.columnar)
+
+    def _compute(self, block: BlockId, node: Computed) -> Iterator[Any]:
         # Unpickled for each partition: what a function does to its closure stays in that partition.
         operator = pickle.loads(node.code) if isinstance(node.code, bytes) else node.code
-        inputs = [partial(open_input, source) for source in node.inputs]
+        inputs = [partial(self._open, source) for source in node.inputs]
         return operator.compute(Partition(block[1], node.split, inputs))
-
-    if work.num_reducers is None:
-        return TaskDone(work.task, pack_result(open_input(work.root)), stored)
-    path = os.path.join(folder, f"shuffle-{work.task}")
-    try:
-        shuffle.write(path, open_input(work.root), work.num_reducers)
-    except BaseException:
-        with suppress(FileNotFoundError):
-            os.remove(path)
-        raise
-    return TaskDone(work.task, path, stored)

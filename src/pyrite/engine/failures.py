@@ -2,19 +2,44 @@
 
 from __future__ import annotations
 
+import errno
 import os
-import traceback
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from pyrite.model import errors
 
+if TYPE_CHECKING:
+    from traceback import TracebackException
+
+    from pyrite.engine.work import Address
+
 _PACKAGE_FOLDER = os.path.dirname(os.path.dirname(__file__)) + os.sep
+_OUT_OF_SPACE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 GENERATED_FILE = "<pyrite>"
 """The file name of code that Pyrite generates."""
 
 
+class LostInput(BaseException):
+    """Files that a task reads are gone or damaged. Not an `Exception`, so that the user's handlers let it through."""
+
+    def __init__(self, addresses: Sequence[Address]) -> None:
+        super().__init__(addresses)
+        self.addresses = list(dict.fromkeys(addresses))
+
+
 def for_driver(error: BaseException) -> errors.PySparkException:
     """Pyrite's own errors pass through. Any other becomes a `PythonException` with the user's frames only."""
-    report = traceback.TracebackException.from_exception(error)
+    from traceback import TracebackException
+
+    report = TracebackException.from_exception(error)
+    ours = not report.stack or is_own_file(report.stack[-1].filename)
+    if isinstance(error, OSError) and error.errno in _OUT_OF_SPACE and (ours or "shutil" in report.stack[-1].filename):
+        message = (
+            f"A task could not write its data: {error.strerror}. Free some space, or else write the output "
+            "elsewhere or set spark.local.dir, which holds shuffles, spills and caches, to a larger disk."
+        )
+        return errors.SparkRuntimeException(message, "DISK_FULL")
     _drop_own_frames(report)
     if type(error).__module__ == errors.__name__ and not report.stack:
         assert isinstance(error, errors.PySparkException)
@@ -27,7 +52,7 @@ def is_own_file(filename: str) -> bool:
     return filename == GENERATED_FILE or filename.startswith(_PACKAGE_FOLDER)
 
 
-def _drop_own_frames(report: traceback.TracebackException | None) -> None:
+def _drop_own_frames(report: TracebackException | None) -> None:
     while report is not None:
         report.stack[:] = [frame for frame in report.stack if not is_own_file(frame.filename)]
         report = report.__cause__ or report.__context__

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from pyrite.model.errors import PySparkRuntimeError
 from pyrite.model.settings import as_text
 
 launch_settings: dict[str, str] = {}
-"""What the command line set. A `SparkConf` starts from these."""
+"""What the command line and `setSystemProperty` set. A `SparkConf` starts from these."""
 
 
 class SparkConf:
@@ -34,6 +35,19 @@ class SparkConf:
     def setAppName(self, value: str) -> SparkConf:
         return self.set("spark.app.name", value)
 
+    def setSparkHome(self, value: str) -> SparkConf:
+        return self.set("spark.home", value)
+
+    def setExecutorEnv(
+        self, key: str | None = None, value: str | None = None, pairs: Iterable[tuple[str, str]] | None = None
+    ) -> SparkConf:
+        """Set one environment variable of the workers, or several as `pairs`."""
+        if (key is None) == (pairs is None):
+            raise PySparkRuntimeError("Give either a key and a value, or pairs.", "KEY_VALUE_PAIR_REQUIRED")
+        if pairs is None:
+            return self.set(f"spark.executorEnv.{key}", value)
+        return self.setAll((f"spark.executorEnv.{name}", text) for name, text in pairs)
+
     def get(self, key: str, defaultValue: str | None = None) -> str | None:
         return self._settings.get(key, defaultValue)
 
@@ -42,3 +56,7 @@ class SparkConf:
 
     def contains(self, key: str) -> bool:
         return key in self._settings
+
+    def toDebugString(self) -> str:
+        """The settings as `key=value` lines, sorted."""
+        return "\n".join(f"{key}={value}" for key, value in sorted(self._settings.items()))

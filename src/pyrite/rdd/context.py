@@ -4,63 +4,109 @@ from __future__ import annotations
 
 import atexit
 import os
-import shutil
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterable, Sequence
-from itertools import chain, pairwise
-from typing import Any, ClassVar, NoReturn, TypeVar
+import weakref
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import chain
+from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, TypeVar
 
-from pyrite.engine import codec
+from pyrite.engine import task
 from pyrite.engine.dataset import Dataset, new_id
-from pyrite.engine.engine import Engine
-from pyrite.engine.files import set_files_folder
-from pyrite.model.errors import PySparkRuntimeError
+from pyrite.engine.levels import StorageLevel
+from pyrite.model.errors import IllegalArgumentException, PySparkRuntimeError, not_implemented
 from pyrite.model.settings import Setting, positive_int
 from pyrite.model.version import SPARK_VERSION
-from pyrite.rdd import transforms
+from pyrite.rdd import jobs, layout, shipping, sources
+from pyrite.rdd.accumulators import Accumulator, AccumulatorParam, default_param
 from pyrite.rdd.broadcast import Broadcast
-from pyrite.rdd.conf import SparkConf
-from pyrite.rdd.operators import Collection, TextLines
+from pyrite.rdd.conf import SparkConf, launch_settings
 from pyrite.rdd.partitioning import Partitioner
 from pyrite.rdd.rdd import RDD
-from pyrite.storage import lines, paths
+from pyrite.storage.paths import PathLike, local_path
+
+if TYPE_CHECKING:
+    from pyrite.rdd.status import StatusTracker
 
 T = TypeVar("T")
 U = TypeVar("U")
 
 PARALLELISM = Setting("spark.default.parallelism", None, positive_int)
-
-# PySpark deals a list out to partitions in batches of at most this many records.
-_DEALT_AT_ONCE = 1024
+_LOG_LEVELS = ("ALL", "DEBUG", "ERROR", "FATAL", "INFO", "OFF", "TRACE", "WARN")
 
 
 class SparkContext:
+    """`batchSize`, `serializer` and `sparkHome` tune or locate a JVM, and have no effect."""
+
     _active_spark_context: ClassVar[SparkContext | None] = None
     _lock: ClassVar[threading.RLock] = threading.RLock()
 
+    PACKAGE_EXTENSIONS = shipping.PACKAGE_EXTENSIONS
     version = SPARK_VERSION
+    pythonVer = "{}.{}".format(*sys.version_info)
+    uiWebUrl: str | None = None
 
-    def __init__(self, master: str | None = None, appName: str | None = None, conf: SparkConf | None = None) -> None:
+    def __init__(
+        self,
+        master: str | None = None,
+        appName: str | None = None,
+        sparkHome: str | None = None,
+        pyFiles: Sequence[str] | None = None,
+        environment: Mapping[str, Any] | None = None,
+        batchSize: int = 0,
+        serializer: object = None,
+        conf: SparkConf | None = None,
+        gateway: object = None,
+        jsc: object = None,
+        profiler_cls: object = None,
+        udf_profiler_cls: object = None,
+        memory_profiler_cls: object = None,
+    ) -> None:
+        from pyrite.engine.engine import Engine  # Workers import this module too, and need no engine.
+
+        if gateway is not None or jsc is not None:
+            raise not_implemented("a SparkContext on a JVM's gateway")
+        if task.current() is not None:
+            raise _only_on_driver()
         self._conf = SparkConf().setAll(conf.getAll() if conf else ())
+        self._conf.setExecutorEnv(pairs=(environment or {}).items())
         settings = self._conf._settings
         self.master = settings["spark.master"] = master or settings.get("spark.master", "local[*]")
         self.appName = settings["spark.app.name"] = appName or settings.get("spark.app.name", "pyspark-shell")
+        self.sparkHome = sparkHome or settings.get("spark.home")
         self.startTime = int(time.time() * 1000)
         self.applicationId = settings["spark.app.id"] = f"local-{self.startTime}"
         self._pid = os.getpid()
         self._stop_callbacks: list[Callable[[], None]] = []
         """What the layers above need to close before the engine stops."""
+        self._cached: weakref.WeakKeyDictionary[Dataset, StorageLevel] = weakref.WeakKeyDictionary()
+        self._checkpoint_folder: str | None = None
+        self._files: dict[str, str] = {}
+        self._archives: dict[str, str] = {}
         with self._lock:
             if (active := SparkContext._active_spark_context) is not None:
                 raise ValueError(f"Only one SparkContext can run at a time, and {active!r} is running.")
             self._engine = Engine(self.master, settings)
             SparkContext._active_spark_context = self
         atexit.register(self.stop)
-        for path in filter(None, settings.get("spark.files", "").split(",")):
-            self.addFile(path)
-        for path in filter(None, settings.get("spark.submit.pyFiles", "").split(",")):
+        try:
+            self._apply_path_settings(pyFiles or ())
+        except BaseException:
+            self.stop()
+            raise
+
+    def _apply_path_settings(self, py_files: Sequence[str]) -> None:
+        actions = {
+            "spark.files": self.addFile,
+            "spark.archives": self.addArchive,
+            "spark.submit.pyFiles": self.addPyFile,
+            "spark.checkpoint.dir": self.setCheckpointDir,
+        }
+        for key, action in actions.items():
+            for path in filter(None, self._conf._settings.get(key, "").split(",")):
+                action(path)
+        for path in py_files:
             self.addPyFile(path)
 
     @classmethod
@@ -76,9 +122,11 @@ class SparkContext:
                 return
             SparkContext._active_spark_context = None
         atexit.unregister(self.stop)
-        for callback in self._stop_callbacks:
-            callback()
-        self._engine.stop()
+        try:
+            for callback in self._stop_callbacks:
+                callback()
+        finally:
+            self._engine.stop()
 
     def __enter__(self) -> SparkContext:
         return self
@@ -90,11 +138,33 @@ class SparkContext:
         return f"<SparkContext master={self.master} appName={self.appName}>"
 
     def __reduce__(self) -> NoReturn:
-        message = "The SparkContext can't be used inside a function that runs on the workers."
-        raise PySparkRuntimeError(message, "CONTEXT_ONLY_VALID_ON_DRIVER")
+        raise _only_on_driver()
 
     def getConf(self) -> SparkConf:
         return SparkConf(loadDefaults=False).setAll(self._conf.getAll())
+
+    @classmethod
+    def setSystemProperty(cls, key: str, value: str) -> None:
+        """Set a default for the SparkContexts that are created from now on."""
+        launch_settings[key] = value
+
+    @classmethod
+    def getSystemProperty(cls, key: str) -> str | None:
+        return launch_settings.get(key)
+
+    def setLogLevel(self, logLevel: str) -> None:
+        """Check the level's name. Pyrite prints no log of its own at any level."""
+        if logLevel.upper() not in _LOG_LEVELS:
+            raise IllegalArgumentException(f"The log level {logLevel} is not one of {', '.join(_LOG_LEVELS)}.")
+
+    def sparkUser(self) -> str:
+        from getpass import getuser
+
+        return os.environ.get("SPARK_USER") or getuser()
+
+    @property
+    def resources(self) -> dict[str, Any]:
+        return {}
 
     @property
     def defaultParallelism(self) -> int:
@@ -104,36 +174,22 @@ class SparkContext:
     def defaultMinPartitions(self) -> int:
         return min(self.defaultParallelism, 2)
 
-    def _reduce_partitions(self, of_input: int) -> int:
-        return PARALLELISM.find(self._conf._settings) or max(of_input, 1)
+    def _reduce_partitions(self, asked: int | None, of_input: int) -> int:
+        """How many partitions a shuffle makes."""
+        if asked is None:
+            return PARALLELISM.find(self._conf._settings) or max(of_input, 1)
+        if asked < 1:
+            raise ValueError(f"An RDD needs at least one partition, not {asked}.")
+        return int(asked)
 
     def _rdd(self, dataset: Dataset) -> RDD[Any]:
-        partitioner = dataset.partitioner if isinstance(dataset.partitioner, Partitioner) else None
-        return RDD(self, dataset, (), partitioner)
+        return RDD(self, lambda: dataset, dataset.partitioner if isinstance(dataset.partitioner, Partitioner) else None)
 
-    def parallelize(self, c: Iterable[T], numSlices: int | None = None) -> RDD[T]:
-        """Distribute a local collection."""
-        count = self.defaultParallelism if numSlices is None else int(numSlices)
-        if count < 1:
-            raise ValueError(f"An RDD needs at least one partition, not {count}.")
-        splits: list[Any]
-        if isinstance(c, range):
-            splits = [c[start:end] for start, end in _even_spans(len(c), count)]
-        else:
-            records = list(c)
-            size = max(1, min(len(records) // count, _DEALT_AT_ONCE))
-            spans = _even_spans(-(-len(records) // size), count)
-            splits = [list(codec.encode_records(records[start * size : end * size])) for start, end in spans]
-        return self._rdd(Dataset(Collection(), count, splits=splits))
-
-    def textFile(self, name: str, minPartitions: int | None = None, use_unicode: bool = True) -> RDD[str]:
-        """The lines of UTF-8 files. `name` is a comma-separated list of files, folders or globs."""
-        files = paths.list_files(os.fspath(name).split(","))
-        splits = lines.plan_splits(files, minPartitions or self.defaultMinPartitions)
-        return self._rdd(Dataset(TextLines(use_unicode), len(splits), splits=splits))
+    def _lazy_rdd(self, make_dataset: Callable[[], Dataset]) -> RDD[Any]:
+        return RDD(self, make_dataset)
 
     def union(self, rdds: Sequence[RDD[Any]]) -> RDD[Any]:
-        return self._rdd(transforms.concatenate([rdd._dataset for rdd in rdds]))
+        return self._rdd(layout.concatenate(list(rdds)))
 
     def runJob(
         self,
@@ -143,29 +199,70 @@ class SparkContext:
         allowLocal: bool = False,
     ) -> list[U]:
         """The items that `partitionFunc` yields for the given partitions, by default all."""
-        return list(chain.from_iterable(self._engine.run(rdd.mapPartitions(partitionFunc)._dataset, partitions)))
+        numbers = None if partitions is None else list(partitions)
+        return list(chain.from_iterable(self._engine.run(rdd.mapPartitions(partitionFunc)._dataset, numbers)))
 
     def broadcast(self, value: T) -> Broadcast[T]:
         """Share a read-only value with the workers, which each load it once."""
-        path = os.path.join(self._engine.scratch.folder, f"broadcast-{new_id()}")
-        with open(path, "wb") as file:
-            file.write(codec.dumps(value))
-        return Broadcast(path)
+        return Broadcast._create(self._engine, value)
 
-    def addFile(self, path: str, recursive: bool = False) -> None:
-        """Make a file available to tasks as `SparkFiles.get(name)`."""
-        self._ship(path)
+    def accumulator(self, value: T, accum_param: AccumulatorParam[T] | None = None) -> Accumulator[T]:
+        """A variable that tasks can add to. For anything but a number, `accum_param` says how."""
+        accumulator = Accumulator(new_id(), value, accum_param or default_param(value))
+        self._engine.accumulators[accumulator.aid] = accumulator
+        return accumulator
 
-    def addPyFile(self, path: str) -> None:
-        """Make a `.py`, `.zip` or `.egg` file importable in the driver and the workers."""
-        shipped = self._ship(path)
-        sys.path.insert(1, os.path.dirname(shipped) if shipped.endswith(".py") else shipped)
+    def setCheckpointDir(self, dirName: PathLike) -> None:
+        """Have checkpoints written to a new folder below this one."""
+        self._checkpoint_folder = os.path.join(local_path(dirName), os.urandom(16).hex())
+        os.makedirs(self._checkpoint_folder)
 
-    def _ship(self, path: str) -> str:
-        folder = set_files_folder(self._engine.scratch.folder)
-        os.makedirs(folder, exist_ok=True)
-        return shutil.copy(paths.local_path(path), folder)
+    def getCheckpointDir(self) -> str | None:
+        return self._checkpoint_folder and f"file:{self._checkpoint_folder}"
+
+    def statusTracker(self) -> StatusTracker:
+        from pyrite.rdd.status import StatusTracker
+
+        return StatusTracker(self._engine)
+
+    def show_profiles(self) -> NoReturn:
+        raise not_implemented("the profiler of Python workers")
+
+    def dump_profiles(self, path: str) -> NoReturn:
+        raise not_implemented("the profiler of Python workers")
+
+    parallelize = sources.parallelize
+    range = sources.range_of
+    emptyRDD = sources.empty
+    textFile = sources.text_file
+    wholeTextFiles = sources.whole_text_files
+    binaryFiles = sources.binary_files
+    binaryRecords = sources.binary_records
+    pickleFile = sources.pickle_file
+    sequenceFile = sources.sequence_file
+    hadoopFile = newAPIHadoopFile = sources.hadoop_file
+    hadoopRDD = newAPIHadoopRDD = sources.hadoop_rdd
+
+    addFile = shipping.add_file
+    addPyFile = shipping.add_py_file
+    addArchive = shipping.add_archive
+    listFiles = property(shipping.list_files)
+    listArchives = property(shipping.list_archives)
+
+    setLocalProperty = jobs.set_local_property
+    getLocalProperty = jobs.get_local_property
+    setJobDescription = jobs.set_job_description
+    setInterruptOnCancel = jobs.set_interrupt_on_cancel
+    setJobGroup = jobs.set_job_group
+    addJobTag = jobs.add_job_tag
+    removeJobTag = jobs.remove_job_tag
+    getJobTags = jobs.get_job_tags
+    clearJobTags = jobs.clear_job_tags
+    cancelJobGroup = jobs.cancel_job_group
+    cancelJobsWithTag = jobs.cancel_jobs_with_tag
+    cancelAllJobs = jobs.cancel_all_jobs
 
 
-def _even_spans(length: int, count: int) -> list[tuple[int, int]]:
-    return list(pairwise(number * length // count for number in range(count + 1)))
+def _only_on_driver() -> PySparkRuntimeError:
+    message = "A SparkContext can't be used or created inside a function that runs on the workers."
+    return PySparkRuntimeError(message, "CONTEXT_ONLY_VALID_ON_DRIVER")

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator
-from typing import TypeVar
+from collections.abc import Iterable, Iterator
+from typing import Any, TypeVar
 
 T = TypeVar("T")
 
 
 class ResultIterable(Iterable[T]):
-    """The values that `groupByKey` or `cogroup` found for a key. It can be iterated many times."""
+    """The values that `groupByKey` or `cogroup` found for a key, in memory or on disk. It can be read many times."""
 
-    def __init__(self, data: Collection[T]) -> None:
+    __slots__ = ("data",)
+
+    def __init__(self, data: Any) -> None:
         self.data = data
 
     def __iter__(self) -> Iterator[T]:
@@ -19,3 +21,6 @@ class ResultIterable(Iterable[T]):
 
     def __len__(self) -> int:
         return len(self.data)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return ResultIterable, (self.data,)

@@ -1,14 +1,14 @@
-"""Transformations of RDDs of `(key, value)` pairs."""
+"""Operations on RDDs of `(key, value)` pairs."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from pyrite.engine.dataset import Dataset
-from pyrite.rdd.groups import ResultIterable
-from pyrite.rdd.operators import ShuffledRecords
-from pyrite.rdd.partitioning import Partitioner, portable_hash
+from pyrite.engine.dataset import Dataset, Shuffle
+from pyrite.rdd.operators import MergeByKey, ShuffledPairs
+from pyrite.rdd.partitioning import Partitioner, PartitionFunc, portable_hash
 from pyrite.rdd.pipeline import Combiner, Kind
 
 if TYPE_CHECKING:
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 K = TypeVar("K")
 V = TypeVar("V")
 U = TypeVar("U")
-PartitionFunc = Callable[[Any], int]
 
 
 def keys(self: RDD[tuple[K, V]]) -> RDD[K]:
@@ -47,20 +46,23 @@ def partition_by(
     self: RDD[tuple[K, V]], numPartitions: int | None, partitionFunc: PartitionFunc = portable_hash
 ) -> RDD[tuple[K, V]]:
     """Move each pair to the partition `partitionFunc(key) % numPartitions`."""
-    count = numPartitions or self.context._reduce_partitions(self.getNumPartitions())
-    partitioner = Partitioner(count, partitionFunc)
+    partitioner = Partitioner(self.context._reduce_partitions(numPartitions, self.getNumPartitions()), partitionFunc)
     if self.partitioner == partitioner:
         return self
-    routed = self._then(Kind.PARTITION, partitioner.route)
-    shuffle = self.context._engine.shuffle(routed._dataset, count)
-    return self.context._rdd(Dataset(ShuffledRecords(), count, [shuffle], partitioner=partitioner))
+    shuffle = shuffle_by(self, partitioner)
+    return self.context._rdd(Dataset(ShuffledPairs(), shuffle.num_reducers, [shuffle], partitioner=partitioner))
+
+
+def shuffle_by(rdd: RDD[Any], partitioner: Partitioner) -> Shuffle:
+    routed = rdd._then(Kind.PARTITION, partitioner.route)
+    return rdd.context._engine.shuffle(routed._dataset, partitioner.numPartitions)
 
 
 def _combine(
     self: RDD[Any], map_side: Combiner, merge: Callable[[U, U], U], count: int | None, function: PartitionFunc
 ) -> RDD[Any]:
     combined = self._then(Kind.COMBINE, map_side, True).partitionBy(count, function)
-    return combined._then(Kind.COMBINE, Combiner(None, merge), True)
+    return combined._then(Kind.PARTITION, MergeByKey(merge), True)
 
 
 def combine_by_key(
@@ -85,33 +87,60 @@ def reduce_by_key(
     return _combine(self, Combiner(None, func), func, numPartitions, partitionFunc)
 
 
-def group_by_key(
-    self: RDD[tuple[K, V]], numPartitions: int | None = None, partitionFunc: PartitionFunc = portable_hash
-) -> RDD[tuple[K, ResultIterable[V]]]:
-    """Gather each key's values."""
-    return self.combineByKey(lambda v: [v], _append, _extend, numPartitions, partitionFunc).mapValues(ResultIterable)
+def aggregate_by_key(
+    self: RDD[tuple[K, V]],
+    zeroValue: U,
+    seqFunc: Callable[[U, V], U],
+    combFunc: Callable[[U, U], U],
+    numPartitions: int | None = None,
+    partitionFunc: PartitionFunc = portable_hash,
+) -> RDD[tuple[K, U]]:
+    """Fold each key's values into a copy of `zeroValue` with `seqFunc`, and merge the results with `combFunc`."""
+    from copy import deepcopy
+
+    copier = None if deepcopy(zeroValue) is zeroValue else deepcopy
+    create = partial(_start_from, zeroValue, copier, seqFunc)
+    return self.combineByKey(create, seqFunc, combFunc, numPartitions, partitionFunc)
 
 
-def _append(values: list[V], value: V) -> list[V]:
-    values.append(value)
-    return values
+def _start_from(zero: U, copier: Callable[[U], U] | None, fold: Callable[[U, V], U], value: V) -> U:
+    return fold(zero if copier is None else copier(zero), value)
 
 
-def _extend(values: list[V], more: list[V]) -> list[V]:
-    values.extend(more)
-    return values
-
-
-def join(self: RDD[tuple[K, V]], other: RDD[tuple[K, U]], numPartitions: int | None = None) -> RDD[Any]:
-    """`(key, (left, right))` for each two pairs with equal keys."""
-    tagged = self.mapValues(lambda v: (0, v)).union(other.mapValues(lambda v: (1, v)))
-    return tagged.groupByKey(numPartitions).flatMapValues(
-        lambda group: [(v, w) for side, v in group if side == 0 for other, w in group if other == 1]
-    )
-
-
-def sort_by_key(
-    self: RDD[tuple[K, V]], ascending: bool = True, numPartitions: int | None = None, keyfunc: Any = lambda k: k
+def fold_by_key(
+    self: RDD[tuple[K, V]],
+    zeroValue: V,
+    func: Callable[[V, V], V],
+    numPartitions: int | None = None,
+    partitionFunc: PartitionFunc = portable_hash,
 ) -> RDD[tuple[K, V]]:
-    """Sort pairs by key."""
-    return self.partitionBy(1).mapPartitions(lambda p: sorted(p, key=lambda kv: keyfunc(kv[0]), reverse=not ascending))
+    """`aggregateByKey` with one function for both steps."""
+    return self.aggregateByKey(zeroValue, func, func, numPartitions, partitionFunc)
+
+
+def reduce_by_key_locally(self: RDD[tuple[K, V]], func: Callable[[V, V], V]) -> dict[K, V]:
+    """`reduceByKey` into a dict on the driver, with no shuffle."""
+    merged: dict[K, V] = {}
+    for key, value in self._then(Kind.COMBINE, Combiner(None, func)).collect():
+        merged[key] = func(merged[key], value) if key in merged else value
+    return merged
+
+
+def count_by_key(self: RDD[tuple[K, V]]) -> dict[K, int]:
+    return self.keys().countByValue()
+
+
+def collect_as_map(self: RDD[tuple[K, V]]) -> dict[K, V]:
+    """The pairs as a dict. Of a repeated key's values the last one stays."""
+    return dict(self.collect())
+
+
+def lookup(self: RDD[tuple[K, V]], key: K) -> list[V]:
+    """The key's values. If the RDD has a partitioner, only the key's partition is computed."""
+    found = self.filter(lambda pair: pair[0] == key).values()
+    if self.partitioner is None:
+        return found.collect()
+    numbers = (
+        self.context.parallelize([key], 1)._then(Kind.MAP, self.partitioner).collect()
+    )  # The driver's hashes differ.
+    return self.context.runJob(found, iter, numbers)

@@ -4,12 +4,19 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from itertools import islice
+from itertools import chain
 from typing import Any, NamedTuple
 
-_ROUTED_AT_ONCE = 50_000
+from pyrite.engine.memory import Reservation, measured
+
+PartitionFunc = Callable[[Any], int]
+
 _TUPLE_SEED = 0x345678
 _TUPLE_MULTIPLIER = 1000003
+_SIMPLE_KEYS = frozenset({str, int, bytes, float})
+# Few enough bytes to stay in the processor's cache, unless that would make a reducer's batches tiny.
+_ROUTED_BYTES = 4 << 20
+_ROUTED_BYTES_PER_REDUCER = 1 << 17
 
 
 def portable_hash(x: Hashable) -> int:
@@ -20,23 +27,59 @@ def portable_hash(x: Hashable) -> int:
         return hash(x)
     combined = _TUPLE_SEED
     for item in x:
-        combined = ((combined ^ portable_hash(item)) * _TUPLE_MULTIPLIER) & sys.maxsize
+        part = hash(item) if type(item) in _SIMPLE_KEYS else portable_hash(item)
+        combined = ((combined ^ part) * _TUPLE_MULTIPLIER) & sys.maxsize
     return combined ^ len(x)
 
 
 class Partitioner(NamedTuple):
     numPartitions: int
-    partitionFunc: Callable[[Any], int]
+    partitionFunc: PartitionFunc
 
     def __call__(self, k: Any) -> int:
         return self.partitionFunc(k) % self.numPartitions
 
     def route(self, _: int, pairs: Iterable[Any]) -> Iterator[tuple[int, list[Any]]]:
-        """Group pairs into `(reducer, batch)`, the form that a shuffle takes."""
+        """Group pairs into `(reducer, batch)`, the form that a shuffle takes.
+
+        A batch holds keys and values in turn, which pickles in half the time that tuples take.
+        """
+        with Reservation() as reservation:
+            most = min(max(_ROUTED_BYTES, self.numPartitions * _ROUTED_BYTES_PER_REDUCER), reservation.limit // 3)
+            buckets: list[list[Any]] = [[] for _ in range(self.numPartitions)]
+            held = 0
+            for piece, size in measured(pairs):
+                self._deal(piece, buckets)
+                held += size
+                reservation.resize(held)
+                if held >= most:
+                    yield from drain(buckets)
+                    held = 0
+            yield from drain(buckets)
+
+    def _deal(self, pairs: Iterable[Any], buckets: list[list[Any]]) -> None:
         count, function = self
-        pairs = iter(pairs)
-        while chunk := list(islice(pairs, _ROUTED_AT_ONCE)):
-            buckets: list[list[Any]] = [[] for _ in range(count)]
-            for key, value in chunk:
-                buckets[function(key) % count].append((key, value))
-            yield from ((reducer, bucket) for reducer, bucket in enumerate(buckets) if bucket)
+        if function is portable_hash:
+            simple = _SIMPLE_KEYS
+            for key, value in pairs:
+                bucket = buckets[(hash(key) if type(key) in simple else function(key)) % count]
+                bucket.append(key)
+                bucket.append(value)
+        else:
+            for key, value in pairs:
+                bucket = buckets[function(key) % count]
+                bucket.append(key)
+                bucket.append(value)
+
+
+def drain(buckets: list[list[Any]]) -> Iterator[tuple[int, list[Any]]]:
+    """Each bucket that holds anything, with its number. It is replaced with an empty one."""
+    for number, bucket in enumerate(buckets):
+        if bucket:
+            buckets[number] = []
+            yield number, bucket
+
+
+def unroute(batches: Iterable[list[Any]]) -> Iterator[tuple[Any, Any]]:
+    """The pairs in batches that `route` made."""
+    return chain.from_iterable(zip(items, items, strict=False) for items in map(iter, batches))

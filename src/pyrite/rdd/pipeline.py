@@ -2,33 +2,41 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from enum import Enum
-from functools import lru_cache
+import operator
+from collections.abc import Callable, Iterator, Sequence
+from enum import Enum, auto
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
-from pyrite.engine.dataset import Partition
+from pyrite.engine.dataset import Dataset, Narrow, Partition
 from pyrite.engine.failures import GENERATED_FILE
 
 # Python refuses more than 20 nested blocks.
 _MAX_NESTED_LOOPS = 15
+_MAX_STEPS = 100
 
 
 class Kind(Enum):
-    """What a step does. The value is its code: `r` is the record, `{f}` the function, and a `for` opens a block."""
+    """What a step does with its function."""
 
-    MAP = "r = {f}(r)"
-    FILTER = "if not {f}(r): continue"
-    FLAT_MAP = "for r in {f}(r):"
-    KEY_BY = "r = ({f}(r), r)"
-    KEYS = "r = r[0]"
-    VALUES = "r = r[1]"
-    MAP_VALUES = "r = (r[0], {f}(r[1]))"
-    FLAT_MAP_VALUES = "k{n} = r[0]\nfor r in {f}(r[1]):\nr = (k{n}, r)"
-    COMBINE = "combine"
-    """Folds the values of each key. Its function is a `Combiner`."""
-    PARTITION = "partition"
+    MAP = auto()
+    FILTER = auto()
+    FLAT_MAP = auto()
+    KEY_BY = auto()
+    KEYS = auto()
+    VALUES = auto()
+    MAP_VALUES = auto()
+    FLAT_MAP_VALUES = auto()
+    COUNT = auto()
+    """Yields the number of records."""
+    REDUCE = auto()
+    """Yields the records merged into one, unless there are none."""
+    COMBINE = auto()
+    """Folds the values of each key with a `Combiner`. A key comes out more than once if memory runs short."""
+    PARTITION = auto()
     """Its function takes the partition's number and records, and returns an iterable."""
+    BARRIER = auto()
+    """The same, in tasks that all run at the same time."""
 
 
 class Combiner(NamedTuple):
@@ -42,6 +50,50 @@ class Step(NamedTuple):
     function: Any = None
 
 
+# `r` is the record, `{f}` the step's function, and a `for` opens a block.
+_CODE = {
+    Kind.MAP: "r = {f}(r)",
+    Kind.FILTER: "if not {f}(r): continue",
+    Kind.FLAT_MAP: "for r in {f}(r):",
+    Kind.KEY_BY: "r = ({f}(r), r)",
+    Kind.KEYS: "r = r[0]",
+    Kind.VALUES: "r = r[1]",
+    Kind.MAP_VALUES: "r = (r[0], {f}(r[1]))",
+    Kind.FLAT_MAP_VALUES: "k{n} = r[0]\nfor r in {f}(r[1]):\nr = (k{n}, r)",
+}
+_WHOLE = (Kind.PARTITION, Kind.BARRIER)
+
+
+class _Ending(NamedTuple):
+    """The code before a loop, at its heart, and after it. `{merged}` is `state` merged with `value`."""
+
+    before: str
+    body: str
+    after: str
+
+
+_YIELD = _Ending("", "yield r", "")
+_ENDINGS = {
+    Kind.COUNT: _Ending("count = 0", "count += 1", "yield count"),
+    Kind.REDUCE: _Ending(
+        "merge = last; state = absent = object()",
+        "value = r\nstate = value if state is absent else {merged}",
+        "if state is not absent: yield state",
+    ),
+    # It pauses with the latest key whenever the table wants to check its size.
+    Kind.COMBINE: _Ending(
+        "create, merge = last; states, most = table.states, table.most_keys; get = states.get; key = absent = object()",
+        """key, value = r
+state = get(key, absent)
+if state is not absent: states[key] = {merged}
+else:
+ states[key] = value if create is None else create(value)
+ if len(states) > most: yield key; most = table.most_keys""",
+        "yield key",
+    ),
+}
+
+
 class Pipeline(NamedTuple):
     """The operator that applies `steps` to its one input."""
 
@@ -52,49 +104,77 @@ class Pipeline(NamedTuple):
         run: list[Step] = []
         loops = 0
         for step in self.steps:
-            if step.kind is not Kind.PARTITION:
-                run.append(step)
-                loops += step.kind in (Kind.FLAT_MAP, Kind.FLAT_MAP_VALUES)
-            if step.kind in (Kind.PARTITION, Kind.COMBINE) or loops == _MAX_NESTED_LOOPS:
+            if step.kind in _WHOLE:
+                records = _call_with_all(step.function, partition.number, _apply(run, records))
+                run, loops = [], 0
+                continue
+            if step.kind is Kind.COMBINE and step.function.create is not None and loops:
+                # Such states may grow with each value, and the table counts only the records that enter the loop.
                 records, run, loops = _apply(run, records), [], 0
-            if step.kind is Kind.PARTITION:
-                records = iter(step.function(partition.number, records))
+            run.append(step)
+            loops += step.kind in (Kind.FLAT_MAP, Kind.FLAT_MAP_VALUES)
+            if step.kind in _ENDINGS or loops == _MAX_NESTED_LOOPS:
+                records, run, loops = _apply(run, records), [], 0
         return _apply(run, records)
+
+
+def pipelined(source: Dataset, steps: Sequence[Step], partitioner: object) -> Dataset:
+    """The dataset that applies the steps to `source`. Very many steps make a chain of datasets."""
+    for start in range(0, len(steps), _MAX_STEPS):
+        part = tuple(steps[start : start + _MAX_STEPS])
+        source = Dataset(
+            Pipeline(part),
+            source.num_partitions,
+            [Narrow(source)],
+            partitioner=partitioner if start + _MAX_STEPS >= len(steps) else None,
+            barrier=any(step.kind is Kind.BARRIER for step in part),
+            nesting=1 + sum(step.kind not in _CODE for step in part),
+        )
+    return source
+
+
+def _call_with_all(function: Callable[[int, Any], Any], number: int, records: Iterator[Any]) -> Iterator[Any]:
+    try:
+        return iter(function(number, records))
+    except StopIteration as error:
+        raise RuntimeError("A function of a partition raised StopIteration.") from error
 
 
 def _apply(run: Sequence[Step], records: Iterator[Any]) -> Iterator[Any]:
     if not run:
         return records
-    loop = _fused_loop(tuple(step.kind for step in run))
-    return loop(records, [step.function for step in run])
+    if run[-1].kind is Kind.COMBINE:
+        from pyrite.rdd.combining import combine_partly
+
+        return combine_partly(loop_of(run), records)
+    return loop_of(run)(records)
 
 
-_COMBINE_BODY = """\
-key, value = r
-if key in states: states[key] = merge(states[key], value)
-else: states[key] = value if create is None else create(value)"""
+def loop_of(run: Sequence[Step]) -> Callable[..., Iterator[Any]]:
+    """A generator function of the records, and for `COMBINE` also of a table, that runs the steps."""
+    last = run[-1].function
+    adds = (last.merge if run[-1].kind is Kind.COMBINE else last) is operator.add
+    return partial(_compile(tuple(step.kind for step in run), adds), [step.function for step in run])
 
 
 @lru_cache(maxsize=256)
-def _fused_loop(kinds: tuple[Kind, ...]) -> Callable[[Iterable[Any], Sequence[Any]], Iterator[Any]]:
+def _compile(kinds: tuple[Kind, ...], adds: bool) -> Callable[..., Iterator[Any]]:
     """One generator for the whole run.
 
     It is about twice as fast as a generator per step. And unlike `map`, it turns a `StopIteration` in the
     user's function into an error, where `map` would silently drop the rest of the partition.
     """
-    combines = kinds[-1] is Kind.COMBINE
+    ending = _ENDINGS.get(kinds[-1], _YIELD)
     names = [f"f{n}" for n in range(len(kinds))]
-    lines = ["def loop(records, functions):", f" {', '.join(names)}, = functions"]
-    if combines:
-        lines += [f" create, merge = {names[-1]}", " states = {}"]
-    lines.append(" for r in records:")
+    lines = ["def loop(functions, records, table=None):", f" {', '.join(names)}, = functions; last = {names[-1]}"]
+    lines += [f" {ending.before}", " for r in records:"]
+    code = [_CODE[kind].format(f=names[n], n=n) for n, kind in enumerate(kinds) if kind in _CODE]
+    code.append(ending.body.format(merged="state + value" if adds else "merge(state, value)"))
     depth = 2
-    for n, kind in enumerate(kinds):
-        code = _COMBINE_BODY if kind is Kind.COMBINE else kind.value.format(f=names[n], n=n)
-        for line in code.split("\n"):
-            lines.append(" " * depth + line)
-            depth += line.startswith("for ")
-    lines.append(" yield from states.items()" if combines else " " * depth + "yield r")
+    for line in "\n".join(code).split("\n"):
+        lines.append(" " * depth + line)
+        depth += line.startswith("for ")
+    lines.append(f" {ending.after}")
     scope: dict[str, Any] = {}
     exec(compile("\n".join(lines), GENERATED_FILE, "exec"), scope)
     return scope["loop"]

@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
-from functools import partial
-from typing import TYPE_CHECKING, Any, TypeVar
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
-from pyrite.engine.dataset import Dataset, Narrow
-from pyrite.rdd.operators import Concatenation
 from pyrite.rdd.pipeline import Kind
 
 if TYPE_CHECKING:
@@ -36,11 +33,16 @@ def map_partitions(
     self: RDD[T], f: Callable[[Iterable[T]], Iterable[U]], preservesPartitioning: bool = False
 ) -> RDD[U]:
     """Replace each partition with `f(records)`."""
-    return self._then(Kind.PARTITION, partial(_without_number, f), preservesPartitioning)
+    return self._then(Kind.PARTITION, WithoutNumber(f), preservesPartitioning)
 
 
-def _without_number(f: Callable[[Iterable[T]], Iterable[U]], _: int, records: Iterable[T]) -> Iterable[U]:
-    return f(records)
+class WithoutNumber(NamedTuple):
+    """A function of a partition's records, as the function of a step."""
+
+    func: Callable[[Iterable[Any]], Iterable[Any]]
+
+    def __call__(self, _: int, records: Iterable[Any]) -> Iterable[Any]:
+        return self.func(records)
 
 
 def map_partitions_with_index(
@@ -59,37 +61,24 @@ def _as_one_list(records: Iterable[T]) -> list[list[T]]:
     return [list(records)]
 
 
-def union(self: RDD[T], other: RDD[U]) -> RDD[T | U]:
-    """The records of both RDDs, duplicates included."""
-    return self.context.union([self, other])
-
-
-def concatenate(parents: Sequence[Dataset]) -> Dataset:
-    """All partitions of `parents` in order; or, if they share a partitioner, their matching partitions joined."""
-    partitioner = parents[0].partitioner
-    if partitioner is not None and all(parent.partitioner == partitioner for parent in parents):
-        aligned = [Narrow(parent) for parent in parents]
-        return Dataset(Concatenation(), parents[0].num_partitions, aligned, partitioner=partitioner)
-    dependencies = []
-    total = 0
-    for parent in parents:
-        dependencies.append(Narrow(parent, partial(_shifted, range(total, total + parent.num_partitions))))
-        total += parent.num_partitions
-    return Dataset(Concatenation(), total, dependencies)
-
-
-def _shifted(span: range, number: int) -> Sequence[int]:
-    return (number - span.start,) if number in span else ()
-
-
 def distinct(self: RDD[T], numPartitions: int | None = None) -> RDD[T]:
     """One of each record."""
-    return self.map(_with_no_value).reduceByKey(_first, numPartitions).keys()
+    return self.map(with_no_value).reduceByKey(_first, numPartitions).keys()
 
 
-def _with_no_value(record: T) -> tuple[T, None]:
+def with_no_value(record: T) -> tuple[T, None]:
     return record, None
 
 
 def _first(first: Any, _: Any) -> Any:
     return first
+
+
+def pipe(self: RDD[Any], command: str, env: dict[str, str] | None = None, checkCode: bool = False) -> RDD[str]:
+    """Feed each partition to a command, a record a line, and take the lines that it prints.
+
+    The command is split as a shell would split it, but no shell runs it. Its environment is just `env`.
+    """
+    from pyrite.rdd.piping import Pipe
+
+    return self._then(Kind.PARTITION, Pipe(command, env or {}, checkCode))

@@ -2,16 +2,23 @@
 
 from __future__ import annotations
 
-import ctypes
 import os
 import shutil
-import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from enum import Enum
+from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
+from pyrite.engine import task
+from pyrite.engine.dataset import Dataset, Narrow, Partition
 from pyrite.engine.scratch import Scratch
 from pyrite.model.errors import AnalysisException
+
+if TYPE_CHECKING:
+    from pyrite.engine.engine import Engine
+
+Writer = Callable[[BinaryIO, Iterator[Any]], None]
+"""Writes a partition's records to a file."""
 
 SUCCESS_FILE = "_SUCCESS"
 _AT_FDCWD = -100
@@ -42,12 +49,7 @@ def staged_output(target: str, mode: SaveMode, scratch: Scratch) -> Iterator[str
     The old data stays readable until then, so a job may overwrite its own input.
     """
     target = os.path.realpath(target)
-    parent, name = os.path.split(target)
-    os.makedirs(parent, exist_ok=True)
-    staging = os.path.join(parent, f".{name[:100]}.pyrite-{uuid.uuid4().hex}")
-    scratch.track(staging)
-    os.mkdir(staging)
-    try:
+    with _hidden_folder(target, scratch) as staging:
         yield staging
         open(os.path.join(staging, SUCCESS_FILE), "wb").close()
         if not os.path.lexists(target):
@@ -55,9 +57,50 @@ def staged_output(target: str, mode: SaveMode, scratch: Scratch) -> Iterator[str
         elif should_write(target, mode):
             publish = _move_files if mode is SaveMode.APPEND else _replace
             publish(staging, target)
+
+
+def write_partitions(engine: Engine, dataset: Dataset, target: str, mode: SaveMode, write: Writer, name: str) -> None:
+    """Write a file for each partition of `dataset` at `target`, named `name.format(number)`.
+
+    Each attempt at a task writes a file of its own. The scheduler accepts one attempt per partition, and only
+    the files of those are moved into the output. The others never come near it.
+    """
+    with (
+        staged_output(target, mode, engine.scratch) as staging,
+        _hidden_folder(os.path.realpath(target), engine.scratch) as attempts,
+    ):
+        writing = Dataset(_WriteAttempt(attempts, write), dataset.num_partitions, [Narrow(dataset)])
+        for number, (path,) in enumerate(engine.run(writing)):
+            os.rename(path, os.path.join(staging, name.format(number)))
+
+
+class _WriteAttempt(NamedTuple):
+    folder: str
+    write: Writer
+
+    def compute(self, partition: Partition) -> Iterator[str]:
+        running = task.current()
+        assert running is not None
+        path = os.path.join(self.folder, str(running.info.task))
+        running.files.append(path)
+        with open(path, "xb") as file:
+            self.write(file, partition.inputs[0]())
+        yield path
+
+
+@contextmanager
+def _hidden_folder(beside: str, scratch: Scratch) -> Iterator[str]:
+    """A new folder on the same file system, which goes when the block ends or the driver dies."""
+    parent, name = os.path.split(beside)
+    os.makedirs(parent, exist_ok=True)
+    folder = os.path.join(parent, f".{name[:40]}.pyrite-{os.urandom(16).hex()}")
+    scratch.track(folder)
+    os.mkdir(folder)
+    try:
+        yield folder
     finally:
-        _remove(staging)
-        scratch.untrack(staging)
+        _remove(folder)
+        scratch.untrack(folder)
 
 
 def _move_files(staging: str, target: str) -> None:
@@ -70,6 +113,8 @@ def _move_files(staging: str, target: str) -> None:
 
 def _replace(staging: str, target: str) -> None:
     """Put the new data at `target`, and the old at `staging`."""
+    import ctypes
+
     exchange = getattr(ctypes.CDLL(None), "renameat2", None)
     if exchange and exchange(_AT_FDCWD, os.fsencode(staging), _AT_FDCWD, os.fsencode(target), _RENAME_EXCHANGE) == 0:
         return
@@ -87,5 +132,6 @@ def _replace(staging: str, target: str) -> None:
 def _remove(path: str) -> None:
     if os.path.isfile(path):
         os.remove(path)
-    else:
+        return
+    for _ in range(2):  # Twice, since a task that is being cancelled may create a file during the first pass.
         shutil.rmtree(path, ignore_errors=True)

@@ -3,17 +3,31 @@
 from __future__ import annotations
 
 import codecs
+import importlib
+import io
 import os
+import re
+import zlib
 from collections.abc import Iterator, Sequence
-from typing import BinaryIO, NamedTuple
+from typing import Any, NamedTuple
 
+from pyrite.model.errors import SparkRuntimeException, not_implemented
 from pyrite.storage.paths import File
 
 _CHUNK_BYTES = 1 << 18
 _MAX_SPLIT_BYTES = 32 << 20
 # The last split of a file may be this much larger than the others, as in Hadoop.
 _SPLIT_SLOP = 1.1
-_CODECS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd", ".zstd": "zstd", ".lz4": "lz4"}
+_CODECS = {
+    ".gz": "gzip",
+    ".bz2": "bz2",
+    ".zst": "zstd",
+    ".zstd": "zstd",
+    ".lz4": "lz4",
+    ".deflate": "deflate",
+    ".snappy": "snappy",
+}
+_LINE_END = re.compile(rb"[\r\n]")
 
 
 class LineSplit(NamedTuple):
@@ -44,47 +58,111 @@ def plan_splits(files: Sequence[File], min_splits: int) -> list[LineSplit]:
 
 def read_lines(split: LineSplit) -> Iterator[list[str]]:
     """The split's lines, in batches. A line ends at LF, CRLF or CR."""
-    for chunk in read_chunks(split):
+    for number, chunk in enumerate(read_chunks(split)):
+        if number == split.start == 0:
+            check_encoding(chunk, split.path)
         lines = chunk.decode(errors="replace").split("\n")
         lines.pop()
         yield lines
 
 
+def check_encoding(start: bytes, path: str) -> None:
+    """Refuse a file that says that it is not UTF-8."""
+    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        message = f"The file {path} starts with the byte order mark of UTF-16 or UTF-32. Save it as UTF-8."
+        raise SparkRuntimeException(message, "FAILED_READ_FILE.NO_HINT")
+
+
 def read_chunks(split: LineSplit) -> Iterator[bytes]:
     """The split as runs of whole lines, each line ended by one LF, without a byte order mark."""
-    at_start = split.start == 0
-    for chunk in _raw_chunks(split):
-        if at_start:
-            chunk, at_start = chunk.removeprefix(codecs.BOM_UTF8), False
+    for offset, chunk in raw_chunks(split):
+        if offset == 0:
+            chunk = chunk.removeprefix(codecs.BOM_UTF8)
         if b"\r" in chunk:
             chunk = chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
         if chunk:
             yield chunk if chunk.endswith(b"\n") else chunk + b"\n"
 
 
-def open_input(path: str) -> BinaryIO:
+def open_input(path: str) -> io.BufferedReader:
     """A file's bytes, decompressed if its name says so."""
     codec = compression_of(path)
     if codec is None:
         return open(path, "rb")
-    import io
+    if codec == "snappy":
+        raise not_implemented(f"text that is compressed with Hadoop's Snappy codec, as in {path}")
+    stream: Any
+    if codec == "deflate":
+        stream = _Inflater(path)
+    elif codec in ("gzip", "bz2"):
+        stream = importlib.import_module(codec).open(path)
+    else:
+        import pyarrow as pa
 
-    import pyarrow as pa
+        stream = pa.CompressedInputStream(pa.OSFile(path), codec)
+    return io.BufferedReader(stream)
 
-    return io.BufferedReader(pa.CompressedInputStream(pa.OSFile(path), codec))
+
+class _Inflater(io.RawIOBase):
+    """A zlib stream, which is what Hadoop's default codec writes."""
+
+    def __init__(self, path: str) -> None:
+        self._file = open(path, "rb")  # noqa: SIM115
+        self._zlib = zlib.decompressobj()
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        while not self._zlib.eof:
+            compressed = self._zlib.unconsumed_tail or self._file.read(_CHUNK_BYTES)
+            if data := self._zlib.decompress(compressed, len(buffer)):
+                buffer[: len(data)] = data
+                return len(data)
+            if not compressed and not self._zlib.eof:
+                raise EOFError("The compressed data is cut short.")
+        return 0
+
+    def close(self) -> None:
+        self._file.close()
+        super().close()
 
 
-def _raw_chunks(split: LineSplit) -> Iterator[bytes]:
+def raw_chunks(split: LineSplit) -> Iterator[tuple[int, bytes]]:
+    """The split as runs of whole lines, as they are in the file, each after its offset there."""
     with open_input(split.path) as file:
         if compression_of(split.path):
-            while chunk := file.read(_CHUNK_BYTES):
-                yield chunk + file.readline()
+            offset = 0
+            while chunk := _read_compressed(file, split.path):
+                yield offset, chunk
+                offset += len(chunk)
             return
         if split.start:
             file.seek(split.start)
-            file.readline()
-        while (left := split.end - file.tell()) >= 0:
-            chunk = file.read(min(left, _CHUNK_BYTES)) + file.readline()
+            _rest_of_line(file)
+        while (offset := file.tell()) <= split.end:
+            chunk = file.read(min(split.end - offset, _CHUNK_BYTES)) + _rest_of_line(file)
             if not chunk:
                 return
-            yield chunk
+            yield offset, chunk
+
+
+def _read_compressed(file: io.BufferedReader, path: str) -> bytes:
+    try:
+        return file.read(_CHUNK_BYTES) + _rest_of_line(file)
+    except (OSError, EOFError, zlib.error) as error:
+        message = f"The file {path} can't be read as {compression_of(path)}: {error}"
+        raise SparkRuntimeException(message, "FAILED_READ_FILE.NO_HINT") from None
+
+
+def _rest_of_line(file: io.BufferedReader) -> bytes:
+    """Like `readline`, but a lone CR ends a line too."""
+    parts = []
+    while ahead := file.peek(1):
+        end = _LINE_END.search(ahead)
+        parts.append(file.read(end.end() if end else len(ahead)))
+        if end:
+            if end[0] == b"\r" and file.peek(1).startswith(b"\n"):
+                parts.append(file.read(1))
+            break
+    return b"".join(parts)

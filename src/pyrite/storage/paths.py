@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import glob
 import os
 import re
 from collections.abc import Iterable, Iterator
@@ -32,6 +31,18 @@ def local_path(path: PathLike) -> str:
     return os.path.abspath(text)
 
 
+def split_paths(text: PathLike) -> list[str]:
+    """The paths of a comma-separated list. A comma between braces belongs to a glob."""
+    paths, depth = [""], 0
+    for character in os.fspath(text):
+        depth += (character == "{") - (character == "}" and depth > 0)
+        if character == "," and not depth:
+            paths.append("")
+        else:
+            paths[-1] += character
+    return paths
+
+
 def is_hidden(name: str) -> bool:
     """Whether a name marks metadata or unfinished output. `_a=1` is a partition's folder, not metadata."""
     return name.startswith(".") or (name.startswith("_") and "=" not in name) or name.endswith("._COPYING_")
@@ -39,6 +50,8 @@ def is_hidden(name: str) -> bool:
 
 def list_files(paths: Iterable[PathLike]) -> list[File]:
     """The data files at or below each path or glob, in name order within each."""
+    import glob
+
     files: list[File] = []
     for path in map(local_path, paths):
         if os.path.exists(path):

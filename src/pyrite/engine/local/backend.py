@@ -1,156 +1,179 @@
-"""Starts, feeds and stops the worker processes."""
+"""Starts, feeds and stops the worker processes, all from the scheduler's thread."""
 
 from __future__ import annotations
 
 import os
-import pickle
-import signal
-import socket
-import subprocess
-import sys
-import threading
-from collections.abc import Callable, Mapping, Sequence
+import select
+import time
+import weakref
+from collections import deque
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from io import BufferedRWPair
-from queue import SimpleQueue
+from typing import TYPE_CHECKING
 
 from pyrite.engine import events as ev
-from pyrite.engine.blocks import BlockStore
-from pyrite.engine.local.protocol import CANCEL_SIGNAL, Environment
+from pyrite.engine.local.protocol import HOST, Environment
 from pyrite.engine.scratch import Scratch
-from pyrite.engine.stage import BlockId, Work
+from pyrite.engine.task import file_prefix
+from pyrite.engine.work import Address, Block, Work
+
+if TYPE_CHECKING:
+    from concurrent.futures import ThreadPoolExecutor
+
+    from pyrite.engine.local.process import WorkerProcess
 
 _ENV_PREFIX = "spark.executorEnv."
-_CANCEL_GRACE_SECONDS = 1.0
-# A fresh interpreter, never a fork, that does not import the user's script: it needs no `__main__` guard.
-_BOOT = "import sys; sys.path[:] = sys.argv[3:]; from pyrite.engine.local.worker import main; main()"
 
 
 class LocalBackend:
-    def __init__(
-        self, cores: int, scratch: Scratch, settings: Mapping[str, str], post: Callable[[ev.Event], None]
-    ) -> None:
-        self.executors: Sequence[str] = [str(number) for number in range(cores)]
+    driver_host = HOST
+
+    def __init__(self, cores: int, scratch: Scratch, task_memory: int, settings: Mapping[str, str]) -> None:
+        self.hosts: Mapping[str, str] = {str(number): HOST for number in range(cores)}
         self._scratch = scratch
-        self._post = post
+        self._task_memory = task_memory
         self._variables = {k.removeprefix(_ENV_PREFIX): v for k, v in settings.items() if k.startswith(_ENV_PREFIX)}
-        self._workers: dict[str, _Worker] = {}
+        self._workers: dict[str, WorkerProcess] = {}
+        self._by_descriptor: dict[int, WorkerProcess] = {}
+        self._cancelled: set[WorkerProcess] = set()
+        self._events: deque[ev.Event] = deque()
+        self._copier: ThreadPoolExecutor | None = None
+        self._copies = 0
+        self._generation = 0
+        self._alarm, self._bell = os.pipe()
+        os.set_blocking(self._bell, False)
+        # Not closed by `stop`: a late `wake` must not write to a descriptor that has been given to something else.
+        for descriptor in (self._alarm, self._bell):
+            weakref.finalize(self, os.close, descriptor).atexit = False
+        self._poll = select.poll()
+        self._poll.register(self._alarm, select.POLLIN)
+
+    @property
+    def has_started_executors(self) -> bool:
+        return bool(self._workers)
+
+    def wait(self, timeout: float | None) -> list[ev.Event]:
+        if self._cancelled:
+            timeout = self._chase_cancelled(timeout)
+        for descriptor, flags in self._poll.poll(0 if self._events else None if timeout is None else timeout * 1000):
+            if descriptor == self._alarm:
+                os.read(descriptor, 4096)
+                continue
+            worker = self._by_descriptor[descriptor]
+            if flags & select.POLLOUT and worker.flush():
+                self._poll.modify(descriptor, select.POLLIN)
+            if flags & ~select.POLLOUT:
+                self._hear(worker)
+        return [self._events.popleft() for _ in range(len(self._events))]
+
+    def wake(self) -> None:
+        with suppress(BlockingIOError):
+            os.write(self._bell, b"!")
+
+    def refresh(self) -> None:
+        self._generation += 1
 
     def launch(self, executor: str, work: Work) -> None:
-        if executor not in self._workers:
-            self._workers[executor] = _Worker(executor, self._scratch, self._variables, self._post)
-        self._workers[executor].launch(work)
+        try:
+            worker = self._workers.get(executor) or self._start(executor)
+            environment = Environment.current(self._generation)
+            self._send(worker, (None if environment == worker.environment else environment, work))
+        except Exception as error:
+            self._events.append(ev.TaskFailed(work.info.task, error))
+        else:
+            worker.environment, worker.task = environment, work.info.task
+
+    def resume(self, executor: str, messages: Sequence[str]) -> None:
+        if worker := self._workers.get(executor):
+            self._send(worker, messages)
 
     def kill(self, executor: str, task: int) -> None:
-        self._workers[executor].cancel(task)
+        if (worker := self._workers.get(executor)) and worker.task == task:
+            worker.cancel(time.monotonic())
+            self._cancelled.add(worker)
 
-    def delete_files(self, paths: Sequence[str]) -> None:
-        for path in paths:
+    def delete_files(self, addresses: Sequence[Address]) -> None:
+        for _, path in addresses:
             with suppress(FileNotFoundError):
                 os.remove(path)
 
-    def drop_blocks(self, blocks: Sequence[BlockId]) -> None:
-        for block in blocks:
-            BlockStore(self._scratch.folder).drop(block)
+    def copy_block(self, source: Block, host: str, in_memory: bool) -> None:
+        from concurrent.futures import ThreadPoolExecutor
+
+        self._copier = self._copier or ThreadPoolExecutor(1, "pyrite-blocks")
+        self._copies += 1
+        folder = self._scratch.memory_folder if in_memory else self._scratch.folder
+        copy = Block(source.id, (host, os.path.join(folder, f"block{self._copies}")), source.size, in_memory)
+        try:
+            self._copier.submit(self._copy, source, copy)
+        except RuntimeError:  # The interpreter is shutting down, and takes no more work for threads.
+            self._copy(source, copy)
 
     def stop(self) -> None:
-        for worker in self._workers.values():
-            worker.stop()
+        if self._copier is not None:
+            self._copier.shutdown(cancel_futures=True)
+        for worker in list(self._workers.values()):
+            self._reap(worker)
 
+    def _copy(self, source: Block, copy: Block) -> None:
+        import shutil
 
-class _Worker:
-    """One worker process, replaced when it dies, and the driver thread that talks to it."""
-
-    def __init__(
-        self, name: str, scratch: Scratch, variables: Mapping[str, str], post: Callable[[ev.Event], None]
-    ) -> None:
-        self._name = name
-        self._scratch = scratch
-        self._variables = variables
-        self._post = post
-        self._inbox: SimpleQueue[Work | None] = SimpleQueue()
-        self._lock = threading.Lock()
-        self._process: subprocess.Popen[bytes] | None = None
-        self._channel: BufferedRWPair
-        self._task: int | None = None
-        self._stopped = False
-        self._thread = threading.Thread(target=self._serve, name=f"pyrite-worker-{name}", daemon=True)
-        self._thread.start()
-
-    def launch(self, work: Work) -> None:
-        self._task = work.task
-        self._inbox.put(work)
-
-    def cancel(self, task: int) -> None:
-        """Interrupt the task. If it does not end soon, as in a long native call, kill the process."""
-        self._signal(CANCEL_SIGNAL, task)
-        timer = threading.Timer(_CANCEL_GRACE_SECONDS, self._signal, (signal.SIGKILL, task))
-        timer.daemon = True
-        timer.start()
-
-    def stop(self) -> None:
-        self._stopped = True
-        self._signal(signal.SIGKILL, self._task)
-        self._inbox.put(None)
-        self._thread.join()
-
-    def _signal(self, number: int, task: int | None) -> None:
-        with self._lock, suppress(ProcessLookupError):
-            if self._process is not None and self._task == task:
-                os.kill(self._process.pid, number)
-
-    def _serve(self) -> None:
-        while (work := self._inbox.get()) is not None:
-            event = self._run(work)
-            with self._lock:
-                self._task = None
-            self._post(event)
-            del work, event
-        self._reap()
-
-    def _run(self, work: Work) -> ev.Event:
+        assert source.address and copy.address
         try:
-            request = pickle.dumps((Environment.current(), work), pickle.HIGHEST_PROTOCOL)
-            if self._process is None:
-                self._start()
-        except Exception as error:
-            return ev.TaskFailed(work.task, error)
+            shutil.copyfile(source.address[1], copy.address[1])
+            self._events.append(ev.BlockCopied(source, copy))
+        except OSError:
+            self.delete_files([copy.address])
+            self._events.append(ev.BlockCopied(source, None))
+        self.wake()
+
+    def _start(self, executor: str) -> WorkerProcess:
+        from pyrite.engine.local.process import WorkerProcess
+
+        worker = WorkerProcess(executor, self._scratch, self._task_memory, self._variables)
+        self._workers[executor] = self._by_descriptor[worker.descriptor] = worker
+        self._poll.register(worker.descriptor, select.POLLIN)
+        return worker
+
+    def _send(self, worker: WorkerProcess, message: object) -> None:
+        if not worker.send(message):
+            self._poll.modify(worker.descriptor, select.POLLIN | select.POLLOUT)
+
+    def _hear(self, worker: WorkerProcess) -> None:
         try:
-            self._channel.write(request)
-            self._channel.flush()
-            return pickle.load(self._channel)
-        except (EOFError, OSError, pickle.UnpicklingError):
-            return ev.ExecutorLost(self._name, self._reap())
+            event = worker.receive()
+        except EOFError:
+            reason = self._reap(worker)
+            if worker.task is not None:
+                self._delete_files_of(worker.task)
+                self._events.append(ev.ExecutorLost(worker.name, reason))
+            return
+        if event is None:
+            return
+        self._events.append(event)
+        if not isinstance(event, ev.BarrierReached):
+            worker.task, worker.signals = None, []
+            self._cancelled.discard(worker)
+            if worker.signalled:  # The interruption may have left a lock held or a module half imported.
+                self._reap(worker)
 
-    def _start(self) -> None:
-        # One thread each for NumPy's libraries, since there is already a worker per core.
-        variables = {"OMP_NUM_THREADS": "1", **os.environ, "PYTHONHASHSEED": "0", **self._variables}
-        ours, theirs = socket.socketpair()
-        with ours, theirs, self._lock:
-            if self._stopped:
-                raise RuntimeError("The SparkContext is stopped.")
-            self._process = subprocess.Popen(
-                [sys.executable, "-c", _BOOT, str(theirs.fileno()), self._scratch.folder, *map(str, sys.path)],
-                stdin=subprocess.DEVNULL,
-                stdout=2,  # What tasks print goes to standard error, as on Spark.
-                env=variables,
-                pass_fds=[theirs.fileno()],
-                start_new_session=True,  # Ctrl-C is the driver's to handle.
-            )
-            ours.setblocking(True)
-            self._channel = ours.makefile("rwb")
-            self._scratch.track(self._process.pid)
+    def _chase_cancelled(self, timeout: float | None) -> float | None:
+        """Signal the cancelled tasks that are overdue. Returns `timeout`, cut to when the next will be."""
+        now = time.monotonic()
+        for worker in self._cancelled:
+            worker.send_due_signals(now)
+        delays = [worker.signals[0][0] - now for worker in self._cancelled if worker.signals]
+        return min(delays if timeout is None else [timeout, *delays], default=None)
 
-    def _reap(self) -> str:
-        """End the process and whatever it started. Returns how it ended."""
-        with self._lock:
-            process, self._process = self._process, None
-        if process is None:
-            return ""
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(process.pid, signal.SIGKILL)
-        self._scratch.untrack(process.pid)
-        code = process.wait()
-        with suppress(OSError):
-            self._channel.close()
-        return f"it got the signal {signal.Signals(-code).name}" if code < 0 else f"it exited with the status {code}"
+    def _reap(self, worker: WorkerProcess) -> str:
+        self._poll.unregister(worker.descriptor)
+        del self._workers[worker.name], self._by_descriptor[worker.descriptor]
+        self._cancelled.discard(worker)
+        return worker.reap()
+
+    def _delete_files_of(self, task: int) -> None:
+        prefix = file_prefix(task)
+        for folder in {self._scratch.folder, self._scratch.memory_folder}:
+            with suppress(FileNotFoundError):
+                names = [name for name in os.listdir(folder) if name.startswith(prefix)]
+                self.delete_files([(HOST, os.path.join(folder, name)) for name in names])

@@ -2,88 +2,132 @@
 
 from __future__ import annotations
 
+import faulthandler
+import gc
 import importlib
 import os
 import pickle
 import signal
-import socket
 import sys
 import time
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
 
-from pyrite.engine import codec
-from pyrite.engine.events import TaskDone, TaskFailed
+from pyrite.engine import broadcasts
+from pyrite.engine import events as ev
 from pyrite.engine.executor import run_task
 from pyrite.engine.failures import for_driver
 from pyrite.engine.files import set_files_folder
-from pyrite.engine.local.protocol import CANCEL_SIGNAL, Environment
-from pyrite.engine.stage import Work
+from pyrite.engine.local.protocol import HEADER, HOST, Environment, frame
+from pyrite.engine.task import Site
+from pyrite.engine.work import Work
 from pyrite.model.activation import activate
 
 # Opening a stage's inputs nests a few calls per dataset.
-_RECURSION_LIMIT = 20_000
+_RECURSION_LIMIT = 4000
+# Tasks make records by the million and few cycles. At the default of 700, collecting takes half of a shuffle's time.
+_GC_THRESHOLDS = (20_000, 20, 20)
 
 
 class _Cancelled(BaseException):
     """Not an `Exception`, so that the user's handlers let it through."""
 
 
+class _Folders(NamedTuple):
+    folder: str
+    memory_folder: str
+
+
 class _Worker:
-    def __init__(self, folder: str) -> None:
-        self._folder = folder
-        self._environment: Environment | None = None
+    def __init__(self, descriptor: int, folders: _Folders, task_memory: int) -> None:
+        self._input = open(descriptor, "rb", closefd=False)  # noqa: SIM115
+        self._output = open(descriptor, "wb", closefd=False)  # noqa: SIM115
+        self._site = Site(HOST, folders, task_memory, self._wait_at_barrier)
+        self._pid = os.getpid()
         self._in_task = False
 
-    def run(self, environment: Environment, work: Work) -> TaskDone | TaskFailed:
+    def serve(self) -> None:
+        while True:
+            answer = self._run(*self._receive())
+            if os.getpid() != self._pid:  # The task forked, and this is the child.
+                return
+            self._send(answer)
+            del answer
+
+    def terminate(self, *_: object) -> None:
+        """Unwind the task, so that the user's `finally` blocks run."""
+        if not self._in_task:
+            os._exit(1)
+        self._in_task = False
+        raise _Cancelled
+
+    def _run(self, environment: Environment | None, work: Work) -> ev.Event:
         try:
             try:
-                self._adopt(environment)
                 self._in_task = True
-                return run_task(work, self._folder, _pack_result)
+                if environment is not None:
+                    _adopt(environment)
+                return run_task(work, self._site)
             finally:
                 self._in_task = False
+                with suppress(OSError, ValueError):
+                    sys.stdout.flush()
+        except _Cancelled:
+            os._exit(128 + signal.SIGTERM)
         except BaseException as error:
-            return TaskFailed(work.task, for_driver(error))
-        finally:
-            sys.stdout.flush()
+            return ev.TaskFailed(work.info.task, for_driver(error))
 
-    def cancel(self, *_: object) -> None:
-        if self._in_task:
-            self._in_task = False
-            raise _Cancelled
+    def _wait_at_barrier(self, task: int, message: str) -> Sequence[str]:
+        self._send(ev.BarrierReached(task, message))
+        return self._receive()
 
-    def _adopt(self, environment: Environment) -> None:
-        if environment == self._environment:
-            return
-        sys.path[:] = environment.path
-        importlib.invalidate_caches()
-        os.chdir(environment.folder)
-        if environment.time_zone is not None:
-            os.environ["TZ"] = environment.time_zone
-            time.tzset()
-        if environment.activated:
-            activate()
-        self._environment = environment
+    def _receive(self) -> Any:
+        header = self._input.read(HEADER.size)
+        if len(header) < HEADER.size:
+            raise EOFError
+        return pickle.loads(self._input.read(*HEADER.unpack(header)))
+
+    def _send(self, event: ev.Event) -> None:
+        self._output.write(frame(event))
+        self._output.flush()
 
 
-def _pack_result(records: Iterator[Any]) -> list[bytes]:
-    return list(codec.encode_records(records))
+def _adopt(environment: Environment) -> None:
+    sys.path[:] = environment.path
+    importlib.invalidate_caches()
+    broadcasts.sweep()
+    if environment.folder is not None:
+        with suppress(FileNotFoundError):
+            os.chdir(environment.folder)
+    if environment.time_zone is None:
+        os.environ.pop("TZ", None)
+    else:
+        os.environ["TZ"] = environment.time_zone
+    time.tzset()
+    if environment.activated:
+        activate()
+
+
+def _disconnect(descriptor: int) -> None:
+    """A child that held the socket open would hide the worker's death from the driver."""
+    with open(os.devnull, "rb") as nothing:
+        os.dup2(nothing.fileno(), descriptor, inheritable=False)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
 
 
 def main() -> None:
-    descriptor, folder = sys.argv[1:3]
+    descriptor, folder, memory_folder, task_memory = sys.argv[1:5]
     del sys.argv[1:]
     sys.setrecursionlimit(_RECURSION_LIMIT)
+    gc.freeze()
+    gc.set_threshold(*_GC_THRESHOLDS)
+    faulthandler.enable()
     set_files_folder(folder)
-    worker = _Worker(folder)
-    signal.signal(CANCEL_SIGNAL, worker.cancel)
-    connection = socket.socket(fileno=int(descriptor))
-    connection.set_inheritable(False)
-    channel = connection.makefile("rwb")
-    try:
-        while True:
-            pickle.dump(worker.run(*pickle.load(channel)), channel, pickle.HIGHEST_PROTOCOL)
-            channel.flush()
-    except (EOFError, OSError, pickle.UnpicklingError):
-        os._exit(0)  # The driver is gone.
+    os.set_inheritable(int(descriptor), False)
+    os.register_at_fork(after_in_child=lambda: _disconnect(int(descriptor)))
+    worker = _Worker(int(descriptor), _Folders(folder, memory_folder), int(task_memory))
+    signal.signal(signal.SIGTERM, worker.terminate)
+    with suppress(EOFError, OSError, pickle.UnpicklingError):  # The driver is gone.
+        worker.serve()
+    os._exit(0)

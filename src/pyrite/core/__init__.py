@@ -1,0 +1,1 @@
+"""PySpark's import paths for the core classes."""

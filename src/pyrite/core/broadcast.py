@@ -1,0 +1,5 @@
+"""PySpark's import path for `Broadcast`."""
+
+from pyrite.rdd.broadcast import Broadcast
+
+__all__ = ["Broadcast"]

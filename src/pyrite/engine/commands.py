@@ -1,0 +1,102 @@
+"""The scheduler's output: what to do, and notices of its progress."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from pyrite.engine.work import Address, Block, Work
+
+DRIVER = "driver"
+"""The executor that stands for the thread that submitted a job. It is never busy or lost."""
+
+
+class Launch(NamedTuple):
+    executor: str
+    job: int
+    work: Work
+
+
+class Kill(NamedTuple):
+    task: int
+    executor: str
+
+
+class Resume(NamedTuple):
+    """Let a task pass a barrier, with every task's message."""
+
+    executor: str
+    messages: Sequence[str]
+
+
+class Accumulate(NamedTuple):
+    job: int
+    updates: Sequence[bytes]
+
+
+class FinishJob(NamedTuple):
+    job: int
+    results: Mapping[int, Any]
+
+
+class FailJob(NamedTuple):
+    job: int
+    error: BaseException
+
+
+class DeleteFiles(NamedTuple):
+    addresses: Sequence[Address]
+
+
+class CopyBlock(NamedTuple):
+    """Copy a block to another host, or between the memory and the disk of its own."""
+
+    source: Block
+    host: str
+    in_memory: bool
+
+
+class SetTimer(NamedTuple):
+    """Send a `Tick` at this time, in place of any that was asked for before."""
+
+    time: float
+
+
+class JobStarted(NamedTuple):
+    job: int
+    name: str
+    properties: Mapping[str, str]
+
+
+class StageStarted(NamedTuple):
+    """Sent for each job that needs the stage. `tasks` counts only the partitions that are missing."""
+
+    job: int
+    stage: int
+    tasks: int
+
+
+class TaskEnded(NamedTuple):
+    job: int
+    stage: int
+    task: int
+    partition: int
+    attempt: int
+    executor: str
+    outcome: str
+    """`succeeded`, `failed`, `crashed`, `input lost`, or `discarded` if its result was no longer wanted."""
+    seconds: float
+    metrics: Mapping[str, float]
+
+
+class StageRolledBack(NamedTuple):
+    stage: int
+
+
+class StageEnded(NamedTuple):
+    stage: int
+    succeeded: bool
+
+
+Notice = JobStarted | StageStarted | TaskEnded | StageRolledBack | StageEnded
+Command = Launch | Kill | Resume | Accumulate | FinishJob | FailJob | DeleteFiles | CopyBlock | SetTimer | Notice

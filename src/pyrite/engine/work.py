@@ -1,0 +1,83 @@
+"""A task as an executor sees it: plain data, with no reference to the lineage."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from pyrite.engine.dataset import Operator
+
+BlockId = tuple[int, int]
+"""A dataset's id and a partition number."""
+
+Address = tuple[str, str]
+"""A host, and the path of a file there. Files belong to the host, so they outlive the executor that wrote them."""
+
+
+class ShuffleInput(NamedTuple):
+    files: Sequence[Address]
+    reducer: int
+
+
+class Keep(NamedTuple):
+    """Asks a task to cache a partition."""
+
+    memory: int
+    """The largest block that the host's memory could take, in bytes."""
+    disk: bool
+
+
+class Computed(NamedTuple):
+    """A partition that the task computes."""
+
+    code: Operator | bytes
+    split: Any
+    inputs: list[BlockId | ShuffleInput]
+    columnar: bool
+    nesting: int
+    keep: Keep | None
+
+
+class Cached(NamedTuple):
+    """A partition that the task reads from a block."""
+
+    address: Address
+    columnar: bool
+    in_memory: bool
+
+
+class TaskInfo(NamedTuple):
+    task: int
+    stage: int
+    partition: int
+    attempt: int
+    properties: Mapping[str, str]
+    """The local properties of the thread that submitted the job."""
+    peers: Sequence[str] | None = None
+    """In a barrier stage, the host of each task."""
+
+
+class Work(NamedTuple):
+    """All that an executor needs for a task. It is flat, so that deep lineage pickles without recursion."""
+
+    info: TaskInfo
+    nodes: dict[BlockId, Computed | Cached]
+    root: BlockId
+    num_reducers: int | None
+    """Set if the output goes to a shuffle file; else it goes back to the driver."""
+
+
+class MapOutput(NamedTuple):
+    address: Address
+    size: int
+    checksum: int
+
+
+class Block(NamedTuple):
+    """One copy of a cached partition."""
+
+    id: BlockId
+    address: Address | None
+    """None if there was no room for it. Then its size is a lower bound."""
+    size: int
+    in_memory: bool

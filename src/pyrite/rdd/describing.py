@@ -1,0 +1,71 @@
+"""An RDD's name, and its lineage as text."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from pyrite.engine.dataset import Dataset, Shuffle
+from pyrite.rdd.operators import GroupByKey
+from pyrite.rdd.pipeline import Pipeline, Step
+
+if TYPE_CHECKING:
+    from pyrite.rdd.rdd import RDD
+
+T = TypeVar("T")
+
+_MAX_LINES = 1000
+
+
+def rdd_id(self: RDD[Any]) -> int:
+    """A number that no other RDD has."""
+    return self._id
+
+
+def name(self: RDD[Any]) -> str | None:
+    return self._name
+
+
+def set_name(self: RDD[T], name: str) -> RDD[T]:
+    self._name = name
+    return self
+
+
+def represent(self: RDD[Any]) -> str:
+    return f"{self._name} RDD[{self._id}]" if self._name else f"RDD[{self._id}]"
+
+
+def to_debug_string(self: RDD[Any]) -> bytes:
+    """The lineage, a dataset a line, as UTF-8. Each `+-` starts a stage, and the brackets hold its partitions."""
+    root = self._dataset
+    lines: list[str] = []
+    seen = set()
+    unvisited = [(root, "", f"({root.num_partitions}) ")]
+    while unvisited and len(lines) < _MAX_LINES:
+        dataset, margin, lead = unvisited.pop()
+        label = f"{self._name} " if dataset is root and self._name else ""
+        level = self.ctx._cached.get(dataset)
+        notes = (f" [{level}]" if level else "") + (" (see above)" if dataset.id in seen else "")
+        lines.append(f"{lead}{label}{_describe(dataset)}{notes}")
+        for dependency in () if dataset.id in seen else reversed(dataset.dependencies):
+            parent = dependency.parent
+            if isinstance(dependency, Shuffle):
+                unvisited.append((parent, margin + "   ", f"{margin} +-({parent.num_partitions}) "))
+            else:
+                unvisited.append((parent, margin, f"{margin} |  "))
+        seen.add(dataset.id)
+    return "\n".join([*lines, "..."] if unvisited else lines).encode()
+
+
+def _describe(dataset: Dataset) -> str:
+    operator = dataset.operator
+    title = f"{type(operator).__name__}[{dataset.id}]"
+    if isinstance(operator, Pipeline):
+        return f"{title} {', '.join(map(_describe_step, operator.steps))}"
+    return f"{title} {operator.match.name.lower()}" if isinstance(operator, GroupByKey) else title
+
+
+def _describe_step(step: Step) -> str:
+    if step.function is None:
+        return step.kind.name.lower()
+    function = getattr(step.function, "func", step.function)
+    return f"{step.kind.name.lower()}({getattr(function, '__name__', type(function).__name__).lstrip('_')})"
