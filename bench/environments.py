@@ -12,6 +12,7 @@ HOME = ROOT / ".bench"
 _PACKAGES = {
     "spark": ["pyspark==4.3.0", "pandas<3", "pyarrow", "numpy"],
     "sail": ["pysail==0.7.2", "pyspark-client==4.2.0", "pandas<3", "tpcgen-cli"],
+    "dask": ["dask[distributed]==2026.11.0", "numpy"],
 }
 
 

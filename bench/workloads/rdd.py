@@ -1,4 +1,4 @@
-"""Classic RDD programs. Sail has no RDDs."""
+"""Classic RDD programs. Sail has no RDDs. The same work on Dask bags is in `rdd_dask`."""
 
 from __future__ import annotations
 
@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from bench.workload import Job, Workload
+from bench.workloads import rdd_dask
+from bench.workloads import rdd_steps as steps
 
 
 def make_words(data: Path) -> None:
@@ -32,4 +34,99 @@ def word_count(spark: Any, data: Path) -> Job:
     return job
 
 
-WORKLOADS = [Workload("rdd/word count", word_count, make_words, peers=("spark",))]
+def make_log(data: Path) -> None:
+    """Three million lines of a server's log, a fifth of them errors."""
+    import numpy as np
+
+    path = data / "server.log"
+    if path.exists():
+        return
+    random, count = np.random.default_rng(1), 3_000_000
+    levels = random.choice(["INFO", "WARN", "ERROR"], count, p=[0.7, 0.1, 0.2])
+    services = random.choice(steps.SERVICES, count)
+    with path.open("w") as file:
+        for n, (level, service, took) in enumerate(zip(levels, services, random.integers(1, 999, count), strict=True)):
+            file.write(
+                f"{level}\t2024-05-{n % 28 + 1:02}\t{service}\t{took}\trequest {n} was handled by node {n % 97}\n"
+            )
+
+
+def log_mining(spark: Any, data: Path) -> Job:
+    lines = spark.sparkContext.textFile(str(data / "server.log")).cache()
+    lines.count()
+
+    def job() -> list[Any]:
+        errors = lines.filter(lambda line: line.startswith("ERROR"))
+        counts = [errors.filter(lambda line, name=name: name in line).count() for name in steps.SERVICES[:3]]
+        slowest = errors.filter(lambda line: "mysql" in line).map(lambda line: int(line.split("\t")[3])).max()
+        return [errors.count(), *counts, slowest]
+
+    return job
+
+
+def make_links(data: Path) -> None:
+    """A million links among 100,000 pages, of which a few get most."""
+    import numpy as np
+
+    path = data / "links.txt"
+    if not path.exists():
+        random = np.random.default_rng(2)
+        sources, targets = random.integers(0, 100_000, 1_000_000), (random.random(1_000_000) ** 3 * 100_000).astype(int)
+        path.write_text("".join(f"page{a} page{b}\n" for a, b in zip(sources, targets, strict=True)))
+
+
+def page_rank(spark: Any, data: Path) -> Job:
+    def job() -> list[tuple[str, float]]:
+        links = spark.sparkContext.textFile(str(data / "links.txt")).map(steps.parse_link).groupByKey().cache()
+        ranks = links.map(lambda page: (page[0], 1.0))
+        for _ in range(steps.PAGE_RANK_ROUNDS):
+            shares = links.join(ranks).flatMap(lambda page: steps.shares(*page[1]))
+            ranks = shares.reduceByKey(add).mapValues(lambda rank: 0.15 + 0.85 * rank)
+        best = ranks.top(10, key=lambda page: page[1])
+        links.unpersist()
+        return best
+
+    return job
+
+
+def gradient_descent(spark: Any, _: Path) -> Job:
+    points = spark.sparkContext.parallelize(range(steps.PARTITIONS), steps.PARTITIONS).flatMap(steps.points).cache()
+    points.count()
+    return lambda: steps.descend(lambda weights: points.map(lambda point: steps.gradient(weights, point)).reduce(add))
+
+
+def make_records(data: Path) -> None:
+    """Three million lines with a random key of ten letters and a value."""
+    import numpy as np
+
+    path = data / "records.txt"
+    if not path.exists():
+        letters = np.random.default_rng(3).integers(ord("a"), ord("z") + 1, (3_000_000, 10), np.uint8)
+        keys = letters.view("S10").ravel()
+        path.write_bytes(b"".join(b"%b\tthe value of record %d\n" % (key, n) for n, key in enumerate(keys)))
+
+
+def sort_by_key(spark: Any, data: Path) -> Job:
+    def job() -> list[Any]:
+        pairs = spark.sparkContext.textFile(str(data / "records.txt")).map(steps.parse_record)
+        return steps.overall(pairs.sortByKey().mapPartitions(steps.outline).collect())
+
+    return job
+
+
+def tiny_jobs(spark: Any, _: Path) -> Job:
+    numbers = spark.sparkContext.parallelize(range(100))
+    return lambda: [numbers.map(lambda n, step=step: n + step).sum() for step in range(steps.TINY_JOBS)]
+
+
+WORKLOADS = [
+    Workload(f"rdd/{name}", prepare, make_data, peers=("spark",), rewrites={"dask": on_dask})
+    for name, prepare, make_data, on_dask in [
+        ("word count", word_count, make_words, rdd_dask.word_count),
+        ("log mining", log_mining, make_log, rdd_dask.log_mining),
+        ("PageRank", page_rank, make_links, rdd_dask.page_rank),
+        ("gradient descent", gradient_descent, None, rdd_dask.gradient_descent),
+        ("sortByKey", sort_by_key, make_records, rdd_dask.sort_by_key),
+        ("tiny jobs", tiny_jobs, None, rdd_dask.tiny_jobs),
+    ]
+]

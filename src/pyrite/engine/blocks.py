@@ -1,41 +1,42 @@
 """Cached partitions. A block is kept encoded, so a task that mutates a record can't change the cache.
 
 A block is a file, in shared memory or on disk, that every executor of the host can read. It holds batches, each
-after its length as a 64-bit integer, and ends with a length of zero.
+after its length and its CRC, and ends with an empty one. The CRC starts from 1, so that zeros do not pass for that.
 """
 
 from __future__ import annotations
 
 import os
-import shutil
+import struct
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import BinaryIO
+from zlib import crc32
 
 from pyrite.engine.failures import LostInput
 from pyrite.engine.task import Task
 from pyrite.engine.work import Address, Block, BlockId, Keep
 
-_LENGTH_BYTES = 8
+_FRAME_HEADER = struct.Struct("<QI")
 
 
 def write_frames(file: BinaryIO, frames: Iterable[bytes]) -> None:
     for frame in chain(frames, [b""]):
-        file.write(len(frame).to_bytes(_LENGTH_BYTES, "little"))
+        file.write(_FRAME_HEADER.pack(len(frame), crc32(frame, 1)))
         file.write(frame)
 
 
 def read_frames(file: BinaryIO) -> Iterator[bytes]:
-    """Raises `EOFError` if the file is cut short."""
-    while length := int.from_bytes(_read_exactly(file, _LENGTH_BYTES), "little"):
-        yield _read_exactly(file, length)
-
-
-def _read_exactly(file: BinaryIO, length: int) -> bytes:
-    data = file.read(length)
-    if len(data) != length:
-        raise EOFError
-    return data
+    """Raises `EOFError` if the file is cut short or damaged."""
+    size = os.fstat(file.fileno()).st_size
+    while len(header := file.read(_FRAME_HEADER.size)) == _FRAME_HEADER.size:
+        length, checksum = _FRAME_HEADER.unpack(header)
+        if length > size or crc32(frame := file.read(length), 1) != checksum:
+            break
+        if not frame:
+            return
+        yield frame
+    raise EOFError
 
 
 def read(address: Address) -> Iterator[bytes]:
@@ -70,9 +71,11 @@ def write(task: Task, id: BlockId, frames: Iterator[bytes], keep: Keep) -> tuple
     with open(path, "wb") as file:
         write_frames(file, up_to(first_limit))
     if first_limit < size <= limit:
+        import shutil
+
         path, in_memory = shutil.move(path, task.new_file(name + "-large")), False
         with open(path, "r+b") as moved:
-            moved.seek(-_LENGTH_BYTES, os.SEEK_END)
+            moved.seek(-_FRAME_HEADER.size, os.SEEK_END)
             write_frames(moved, up_to(limit))
     if size <= limit:
         return Block(id, (task.site.host, path), size, in_memory), None

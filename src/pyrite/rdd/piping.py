@@ -9,8 +9,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import IO, Any, NamedTuple
 
-from pyrite.model.errors import PySparkRuntimeError
-
 
 class Pipe(NamedTuple):
     command: str
@@ -37,8 +35,7 @@ class Pipe(NamedTuple):
         if errors:
             raise errors[0]
         if status and self.checks_status:
-            message = f"The command {self.command!r} exited with the status {status}."
-            raise PySparkRuntimeError(message, "PIPE_FUNCTION_EXITED")
+            raise RuntimeError(f"The command {self.command!r} exited with the status {status}.")
 
 
 def _feed(records: Iterable[Any], stream: IO[bytes], errors: list[BaseException]) -> None:
