@@ -15,3 +15,14 @@ def sc():
     context = SparkContext._active_spark_context or SparkContext("local[2]")
     assert context.master == "local[2]"
     return context
+
+
+@pytest.fixture
+def spark(sc):
+    """A SparkSession of its own, in UTC."""
+    from pyrite.sql import SparkSession
+
+    SparkSession._instantiatedSession = None
+    session = SparkSession(sc)
+    yield session
+    session.sql("CLEAR CACHE")

@@ -138,3 +138,12 @@ class PySparkNotImplementedError(PySparkException, NotImplementedError):
 
 def not_implemented(feature: str) -> PySparkNotImplementedError:
     return PySparkNotImplementedError(f"Pyrite does not implement {feature}.", "NOT_IMPLEMENTED")
+
+
+def suggestion(name: str, known: list[str]) -> str:
+    """A sentence that offers the names closest to a mistyped one. It starts with a blank, or is empty."""
+    from difflib import get_close_matches
+
+    by_folded = {candidate.lower(): candidate for candidate in known}
+    close = get_close_matches(name.lower(), by_folded, 5, 0 if len(known) <= 20 else 0.6)
+    return f" Did you mean {', '.join(f'`{by_folded[match]}`' for match in close)}?" if close else ""

@@ -1,0 +1,111 @@
+"""Immutable trees. Expressions and plans are frozen dataclasses whose children are found from their fields."""
+
+from __future__ import annotations
+
+import itertools
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, fields
+from typing import Any, ClassVar, Self, TypeVar, dataclass_transform
+
+from pyrite.model.errors import AnalysisException
+
+T = TypeVar("T")
+N = TypeVar("N", bound="Node")
+
+new_id = itertools.count(1).__next__
+"""Ids of columns, variables and shared plans. They are unique in the process."""
+
+MAX_DEPTH = 3000
+"""How deep a plan or an expression may be."""
+_FRAMES_PER_LEVEL = 16
+
+
+class Node:
+    """Nodes compare by identity. A rewrite returns the same object when nothing changed."""
+
+    _fields: ClassVar[tuple[str, ...]] = ()
+
+    def parts(self, kind: type[T]) -> list[T]:
+        """The instances of `kind` in this node's fields, and in tuples there."""
+        found: list[T] = []
+        for name in self._fields:
+            _gather(getattr(self, name), kind, found)
+        return found
+
+    def map_parts(self, kind: type[T], function: Callable[[T], Any]) -> Self:
+        """This node with `function` applied to its `parts(kind)`."""
+        old = [getattr(self, name) for name in self._fields]
+        new = [_mapped(value, kind, function) for value in old]
+        return self if _same(old, new) else type(self)(*new)
+
+    def replace(self, **changes: Any) -> Self:
+        return type(self)(*[changes[name] if name in changes else getattr(self, name) for name in self._fields])
+
+
+@dataclass_transform(frozen_default=True, eq_default=False)
+def node(cls: type[N]) -> type[N]:
+    """Declare a class of tree nodes."""
+    cls = dataclass(frozen=True, eq=False, repr=False)(cls)
+    cls._fields = tuple(field.name for field in fields(cls))  # type: ignore[arg-type]
+    return cls
+
+
+def _gather(value: Any, kind: type[T], found: list[T]) -> None:
+    if isinstance(value, kind):
+        found.append(value)
+    elif type(value) is tuple and value and isinstance(value[0], (kind, tuple)):
+        for item in value:
+            _gather(item, kind, found)
+
+
+def _mapped(value: Any, kind: type[T], function: Callable[[T], Any]) -> Any:
+    if isinstance(value, kind):
+        return function(value)
+    if type(value) is tuple and value and isinstance(value[0], (kind, tuple)):
+        items = [_mapped(item, kind, function) for item in value]
+        return value if _same(value, items) else tuple(items)
+    return value
+
+
+def _same(old: Any, new: Any) -> bool:
+    return all(a is b for a, b in zip(old, new, strict=True))
+
+
+def too_deep() -> AnalysisException:
+    message = (
+        f"The query is nested more than {MAX_DEPTH} levels deep. "
+        "Use one select or withColumns in place of a long chain, or cut the chain with localCheckpoint()."
+    )
+    return AnalysisException(message, "FAILED_TO_PARSE_TOO_COMPLEX")
+
+
+_stack_lock = threading.Lock()
+_stack_users = 0
+_user_limit = 0
+
+
+@contextmanager
+def deep_stack() -> Iterator[None]:
+    """Let recursion reach `MAX_DEPTH` levels.
+
+    That is safe while calls go from Python straight to Python, which uses no C stack: recurse through list
+    comprehensions, not through `map` or generator expressions.
+    """
+    global _stack_users, _user_limit
+    with _stack_lock:
+        if not _stack_users:
+            _user_limit = sys.getrecursionlimit()
+            sys.setrecursionlimit(_user_limit + MAX_DEPTH * _FRAMES_PER_LEVEL)
+        _stack_users += 1
+    try:
+        yield
+    except RecursionError:
+        raise too_deep() from None
+    finally:
+        with _stack_lock:
+            _stack_users -= 1
+            if not _stack_users:
+                sys.setrecursionlimit(_user_limit)

@@ -1,0 +1,124 @@
+"""Casts to string."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import Any
+
+from pyrite.model import datetimes, intervals, numbers
+from pyrite.model import types as t
+from pyrite.native import zones
+from pyrite.native.kernels import row_kernel
+from pyrite.native.sql import each, let, unless_null
+from pyrite.native.types import field_of
+
+
+def to_text(sql: str, kind: t.DataType, zone: str, for_show: bool = False) -> str:
+    """`for_show` gives the form that `show` prints: NULL in capitals, and bytes in hexadecimal."""
+    return let(partial(_text, kind=kind, zone=zone, for_show=for_show), sql)
+
+
+def _text(value: str, kind: t.DataType, zone: str, for_show: bool) -> str:
+    def part(sql: str, of_type: t.DataType) -> str:
+        return f"coalesce({to_text(sql, of_type, zone, for_show)}, '{'NULL' if for_show else 'null'}')"
+
+    match kind:
+        case t.StringType():
+            return value
+        case t.FloatType() | t.DoubleType():
+            return _float_text(value, isinstance(kind, t.FloatType))
+        case t.DecimalType() if kind.precision == kind.scale:
+            return rf"regexp_replace(CAST({value} AS VARCHAR), '^(-?)\.', '\10.')"
+        case t.BinaryType() if for_show:
+            return rf"('[' || trim(regexp_replace(hex({value}), '(..)', '\1 ', 'g')) || ']')"
+        case t.BinaryType():
+            return f"coalesce(TRY(decode({value})), {row_kernel(_decode, t.STRING, (value, kind))})"
+        case t.TimestampType():
+            return to_text(zones.to_local(value, zone), t.TIMESTAMP_NTZ, zone)
+        case t.DateType() | t.TimestampNTZType():
+            formatter = datetimes.format_date if isinstance(kind, t.DateType) else datetimes.format_timestamp
+            unusual = f"{value} < DATE '0001-01-01' OR {value} >= DATE '10000-01-01'"
+            kernel = row_kernel(formatter, t.STRING, (value, kind))
+            return f"CASE WHEN {unusual} THEN {kernel} ELSE CAST({value} AS VARCHAR) END"
+        case t.AnsiIntervalType() | t.CalendarIntervalType() | t.UserDefinedType():
+            return row_kernel(_format, t.STRING, (value, kind), constants=[kind])
+        case t.ArrayType():
+            items = each(value, lambda item: part(item, kind.elementType))
+            return unless_null([value], f"'[' || {_joined(items)} || ']'")
+        case t.MapType():
+
+            def entry(pair: str) -> str:
+                return f"{part(f'{pair}.key', kind.keyType)} || ' -> ' || {part(f'{pair}.value', kind.valueType)}"
+
+            return unless_null([value], f"'{{' || {_joined(each(f'map_entries({value})', entry))} || '}}'")
+        case t.StructType():
+            fields = " || ', ' || ".join(part(field_of(value, n), field.dataType) for n, field in enumerate(kind))
+            return unless_null([value], f"'{{' || {fields} || '}}'" if fields else "'{}'")
+    return f"CAST({value} AS VARCHAR)"
+
+
+def _joined(items: str) -> str:
+    return f"coalesce(list_aggregate({items}, 'string_agg', ', '), '')"
+
+
+def _float_text(value: str, single: bool) -> str:
+    """DuckDB finds the same shortest digits as Java, but switches to an exponent at other sizes."""
+    text = f"CAST({value} AS VARCHAR)"
+
+    def scientific(shown: str) -> str:
+        digits = f"trim(replace(split_part({shown}, 'e', 1), '.', ''), '-0')"
+        plain_exponent = (
+            f"CASE WHEN abs({value}) >= 1 THEN length(split_part(ltrim({shown}, '-'), '.', 1)) - 1 "
+            rf"ELSE -length(regexp_extract({shown}, '\.0*')) END"
+        )
+        exponent = f"coalesce(TRY_CAST(split_part({shown}, 'e', 2) AS INTEGER), {plain_exponent})"
+        mantissa = let(lambda d: f"left({d}, 1) || '.' || coalesce(nullif(substr({d}, 2), ''), '0')", digits)
+        return f"CASE WHEN {value} < 0 THEN '-' ELSE '' END || {mantissa} || 'E' || {exponent}"
+
+    lowest = "0.001::FLOAT" if single else "1e-3"
+    return (
+        f"CASE WHEN abs({value}) >= {lowest} AND abs({value}) < 1e7 OR {value} = 0 THEN {text} "
+        f"WHEN isnan({value}) THEN 'NaN' WHEN isinf({value}) THEN replace({text}, 'inf', 'Infinity') "
+        f"ELSE {scientific(text)} END"
+    )
+
+
+def _decode(data: bytes) -> str:
+    return data.decode(errors="replace")
+
+
+def _format(kind: t.DataType, value: Any) -> str:
+    if isinstance(kind, t.AnsiIntervalType):
+        return intervals.format_interval(value, kind)
+    if isinstance(kind, t.UserDefinedType):
+        return str(kind.fromInternal(value))
+    return intervals.format_calendar_interval(*value)
+
+
+def literal_text(value: Any, kind: t.DataType, zone: str) -> str:
+    """A value as Spark writes it in a generated column name."""
+    if value is None:
+        return "NULL"
+    match kind:
+        case t.BooleanType():
+            return str(value).lower()
+        case t.FloatType() | t.DoubleType():
+            return numbers.format_float(value, isinstance(kind, t.FloatType))
+        case t.BinaryType():
+            return f"X'{value.hex().upper()}'"
+        case t.DateType():
+            return f"DATE '{datetimes.format_date(value)}'"
+        case t.TimeType():
+            return f"TIME '{datetimes.format_time(value // 1000)}'"
+        case t.TimestampType():
+            return f"TIMESTAMP '{datetimes.format_timestamp(datetimes.to_local(value, zone))}'"
+        case t.TimestampNTZType():
+            return f"TIMESTAMP_NTZ '{datetimes.format_timestamp(value)}'"
+        case t.AnsiIntervalType():
+            return _format(kind, value)
+        case t.CalendarIntervalType():
+            return f"INTERVAL '{_format(kind, value)}'"
+        case t.ArrayType():
+            quote = "'" if isinstance(kind.elementType, t.StringType) else ""
+            return f"ARRAY({', '.join(quote + literal_text(item, kind.elementType, zone) + quote for item in value)})"
+    return str(value)

@@ -1,0 +1,98 @@
+"""Python functions that DuckDB calls, for what its built-ins can't do exactly.
+
+Prefer `CASE WHEN safe THEN native ELSE kernel END`: a kernel runs only for the rows that reach it.
+"""
+
+from __future__ import annotations
+
+import re
+import threading
+from collections.abc import Callable, Hashable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from pyrite.model import types as t
+from pyrite.native.sql import ONCE, RAISES
+from pyrite.native.types import duck_type
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+Argument = tuple[str, t.DataType]
+"""An argument's SQL and its type."""
+
+_NAME = re.compile(r"\bkernel_\d+_\w+(?=\()")
+_lock = threading.Lock()
+_names: dict[Hashable, str] = {}
+_kernels: dict[str, Kernel] = {}
+
+
+class Kernel(NamedTuple):
+    name: str
+    function: Callable[..., Any]
+    constants: tuple[Hashable, ...]
+    takes: tuple[t.DataType, ...]
+    returns: t.DataType
+    by_row: bool
+    sees_nulls: bool
+
+    def run(self, *columns: pa.Array | pa.ChunkedArray) -> pa.Array:
+        import pyarrow as pa
+
+        from pyrite.native.arrow import array_of, values_of
+
+        arrays = [column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column for column in columns]
+        if not self.by_row:
+            return self.function(*self.constants, *arrays)
+        function, constants = self.function, self.constants
+        rows = zip(*[values_of(array, kind) for array, kind in zip(arrays, self.takes, strict=True)], strict=True)
+        if self.sees_nulls or not any(array.null_count for array in arrays):
+            results = [function(*constants, *row) for row in rows]
+        else:
+            results = [None if None in row else function(*constants, *row) for row in rows]
+        return array_of(results, self.returns)
+
+
+def row_kernel(
+    function: Callable[..., Any],
+    returns: t.DataType,
+    *arguments: Argument,
+    constants: Sequence[Hashable] = (),
+    sees_nulls: bool = False,
+) -> str:
+    """SQL that calls `function(*constants, *values)` for each row, with values in their internal form.
+
+    A NULL argument gives NULL, unless it `sees_nulls`. It may return None, or raise one of Spark's errors.
+    It must be defined once, at module level: each function and set of constants is registered for good.
+    """
+    return _call(function, returns, arguments, constants, True, sees_nulls)
+
+
+def arrow_kernel(
+    function: Callable[..., Any], returns: t.DataType, *arguments: Argument, constants: Sequence[Hashable] = ()
+) -> str:
+    """Like `row_kernel`, but the function takes and returns internal Arrow arrays, nulls included."""
+    return _call(function, returns, arguments, constants, False, True)
+
+
+def _call(
+    function: Callable[..., Any],
+    returns: t.DataType,
+    arguments: Sequence[Argument],
+    constants: Sequence[Hashable],
+    by_row: bool,
+    sees_nulls: bool,
+) -> str:
+    takes = tuple(kind for _, kind in arguments)
+    details = (function, tuple(constants), takes, returns, by_row, sees_nulls)
+    # With its repr, since 1, 1.0 and True are equal but are not the same constant.
+    key = (details, repr(constants))
+    with _lock:
+        if key not in _names:
+            name = _names[key] = f"kernel_{len(_names)}_" + re.sub(r"\W", "", function.__name__).strip("_")
+            _kernels[name] = Kernel(name, *details)
+    values = ", ".join(f"CAST({sql} AS {duck_type(kind)})" for sql, kind in arguments)
+    return f"{ONCE}{RAISES}{_names[key]}({values})"
+
+
+def kernels_in(sql: str) -> list[Kernel]:
+    return [_kernels[name] for name in set(_NAME.findall(sql)) if name in _kernels] if "kernel_" in sql else []

@@ -1,0 +1,50 @@
+"""Results as `Row`s."""
+
+from __future__ import annotations
+
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from pyrite.model import types as t
+from pyrite.model.row import Row, make_rows
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+_AS_DUCKDB_GIVES = (t.NullType, t.BooleanType, t.NumericType, t.StringType, t.BinaryType, t.DateType)
+
+
+def can_fetch_directly(schema: t.StructType) -> bool:
+    """Whether DuckDB's own Python values are already Spark's, so that Arrow need not even be imported."""
+    return all(isinstance(field.dataType, _AS_DUCKDB_GIVES) for field in schema)
+
+
+def python_values(array: pa.Array | pa.ChunkedArray, kind: t.DataType) -> list[Any]:
+    """The values of an internal array, as users see them."""
+    from pyrite.native.arrow import values_of
+
+    values = values_of(array, kind)
+    if isinstance(kind, t.DateType):
+        return list(map(cache(kind.fromInternal), values))
+    return list(map(kind.fromInternal, values)) if kind.needConversion() else values
+
+
+def rows_of(batch: pa.RecordBatch, schema: t.StructType) -> list[Row]:
+    with collector_paused():
+        columns = [python_values(column, field.dataType) for column, field in zip(batch.columns, schema, strict=False)]
+        return make_rows(schema.names, zip(*columns, strict=True) if columns else [()] * batch.num_rows)
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Rows hold no cycles, and looking for some would double the time that it takes to make them."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

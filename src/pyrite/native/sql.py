@@ -1,0 +1,105 @@
+"""Building blocks for DuckDB SQL text.
+
+Users' text enters SQL only through `quote` and `identifier`. Two comments mark what DuckDB's text does not show:
+`ONCE` an expression that must not be repeated, and `RAISES` one that can fail. A literal that happens to look
+like a mark only makes the code more cautious.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable
+
+from pyrite.model.tree import new_id
+
+ONCE = "/*once*/"
+RAISES = "/*raises*/"
+ERROR_TAG = "pyrite-error:"
+
+# Up to this length, repeating an expression costs less than binding it.
+_SHORT = 160
+_TOKEN_START, _TOKEN_END = "\x01", "\x02"
+_PLAIN = re.compile(rf"[\w.]+|\(?-?[\w.]+\)?::\w+|'[^']{{0,40}}'|{_TOKEN_START}[^{_TOKEN_END}]*{_TOKEN_END}")
+
+
+def quote(text: str) -> str:
+    """A string literal."""
+    literal = "'" + text.replace("'", "''") + "'"
+    if _TOKEN_START in text:
+        return "(" + literal.replace(_TOKEN_START, "' || chr(1) || '") + ")"
+    return literal
+
+
+def identifier(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def fail(condition: str, *message: str) -> str:
+    """An expression that raises Spark's error `condition`. The message is the concatenation of SQL expressions."""
+    return f"error(concat('{ERROR_TAG}{condition}:', {', '.join(message)}))"
+
+
+def can_raise(sql: str) -> bool:
+    return "error(" in sql or RAISES in sql
+
+
+def is_plain(sql: str) -> bool:
+    """Whether it is only a column, a variable or a short literal."""
+    return _PLAIN.fullmatch(sql) is not None
+
+
+def is_repeatable(sql: str) -> bool:
+    return len(sql) <= _SHORT and ONCE not in sql and "SELECT " not in sql
+
+
+def let(body: Callable[..., str], *values: str) -> str:
+    """`body(*values)`, where each value is computed once however often the body uses it.
+
+    A value that is used once, or is cheap, is written in place, so `CASE` stays lazy. The others are bound
+    through a lambda and computed first. So are values inside `TRY`, whose errors must not be swallowed.
+    """
+    if all(map(is_plain, values)):
+        return body(*values)
+    tokens = [v if is_plain(v) else f"{_TOKEN_START}{new_id()}{RAISES * can_raise(v)}{_TOKEN_END}" for v in values]
+    sql = body(*tokens)
+    pending = {token: value for token, value in zip(tokens, values, strict=True) if token != value and token in sql}
+    tries, loops = "TRY(" in sql, "lambda " in sql
+    bound = {
+        token
+        for token, value in pending.items()
+        if tries or (not is_repeatable(value) and (loops or sql.count(token) > 1))
+    }
+    if bound:
+        # DuckDB allows no subquery inside a lambda.
+        bound |= {token for token, value in pending.items() if "SELECT " in value}
+    variables = {token: variable() for token in pending if token in bound}
+    for token, value in pending.items():
+        sql = sql.replace(token, variables.get(token, value))
+    if not variables:
+        return sql
+    return f"invoke(lambda {', '.join(variables.values())}: {sql}, {', '.join(pending[t] for t in variables)})"
+
+
+def variable() -> str:
+    return f"v{new_id()}"
+
+
+def sql_lambda(body: Callable[..., str], parameters: int = 1) -> str:
+    """A DuckDB lambda with fresh parameter names, for `list_transform` and its like."""
+    names = [variable() for _ in range(parameters)]
+    return f"lambda {', '.join(names)}: {body(*names)}"
+
+
+def each(items: str, body: Callable[[str], str]) -> str:
+    """The list `items`, with `body` applied to each element."""
+    return f"list_transform({items}, {sql_lambda(body)})"
+
+
+def unless_null(values: Iterable[str], sql: str) -> str:
+    """`sql`, or NULL if any of `values` is."""
+    return f"CASE WHEN {' AND '.join(f'{value} IS NOT NULL' for value in values)} THEN {sql} END"
+
+
+def or_else(attempt: str, value: str, otherwise: str) -> str:
+    """`attempt`; but where that is NULL and `value` is not, `otherwise`."""
+    return f"coalesce({attempt}, {unless_null([value], otherwise)})"

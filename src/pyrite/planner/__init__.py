@@ -1,0 +1,1 @@
+"""From SQL text or DataFrame calls to DuckDB statements: parser, analyzer, functions, rules and code generation."""

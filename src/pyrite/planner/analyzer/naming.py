@@ -1,0 +1,90 @@
+"""The names that Spark generates for columns that have none."""
+
+from __future__ import annotations
+
+from pyrite.model import types as t
+from pyrite.model.expressions import (
+    Alias,
+    Attribute,
+    Binding,
+    Expr,
+    Lambda,
+    Literal,
+    OuterReference,
+    SortOrder,
+    Variable,
+)
+from pyrite.native.casts import Mode
+from pyrite.native.casts.to_text import literal_text
+from pyrite.planner.calls import Apply, Cast, Folded, Subquery, WindowCall
+from pyrite.planner.functions.registry import fill
+
+
+def shown(expr: Expr, zone: str = "UTC") -> str:
+    match expr:
+        case Attribute():
+            return expr.name
+        case Literal():
+            return literal_text(expr.value, expr.type, zone)
+        case Apply():
+            return _call(expr)
+        case Folded():
+            return shown(expr.written.body, zone)
+        case Cast(implicit=True) | Binding():
+            return shown(expr.child, zone)
+        case Cast():
+            word = "TRY_CAST" if expr.mode is Mode.TRY else "CAST"
+            return f"{word}({shown(expr.child, zone)} AS {t.sql_name(expr.type)})"
+        case Alias():
+            return f"{shown(expr.child, zone)} AS {t.quote_name(expr.name)}"
+        case SortOrder():
+            return f"{shown(expr.child, zone)} {expr.direction}"
+        case Variable():
+            return "namedlambdavariable()"
+        case Lambda():
+            return f"lambdafunction({shown(expr.child, zone)}{', namedlambdavariable()' * len(expr.parameters)})"
+        case OuterReference():
+            return f"outer({expr.name})"
+        case WindowCall():
+            return f"{_call(expr.call)} OVER ({_window(expr, zone)})"
+        case Subquery():
+            return _subquery(expr, zone)
+    raise AssertionError(expr)
+
+
+def _call(call: Apply) -> str:
+    args = [shown(arg, call.zone) for arg in call.args]
+    if call.distinct and args:
+        args[0] = f"DISTINCT {args[0]}"
+    text = fill(call.function.shown, call, *args) if call.function.shown else f"{call.name}({', '.join(args)})"
+    return text if call.filter is None else f"{text} FILTER (WHERE {shown(call.filter, call.zone)})"
+
+
+def _window(window: WindowCall, zone: str) -> str:
+    def bound(offset: Literal | None, unbounded_side: str) -> str:
+        if offset is None:
+            return f"UNBOUNDED {unbounded_side}"
+        if not offset.value:
+            return "CURRENT ROW"
+        is_offset_function = window.call.function.frame is not None
+        if offset.value < 0 and not is_offset_function:
+            return f"{shown(offset.replace(value=-offset.value))} PRECEDING"
+        return f"{shown(offset)} FOLLOWING"
+
+    clauses = [
+        f"{clause} BY {', '.join([shown(item, zone) for item in items])}"
+        for clause, items in (("PARTITION", window.partition), ("ORDER", window.order))
+        if items
+    ]
+    by_rows, start, end = window.frame
+    frame = f"{'ROWS' if by_rows else 'RANGE'} BETWEEN {bound(start, 'PRECEDING')} AND {bound(end, 'FOLLOWING')}"
+    return " ".join([*clauses, frame])
+
+
+def _subquery(subquery: Subquery, zone: str) -> str:
+    outer = ", ".join([shown(binding, zone) for binding in subquery.bindings])
+    if subquery.kind != "in":
+        return f"{'scalarsubquery' if subquery.kind == 'scalar' else 'exists'}({outer})"
+    values = [shown(value, zone) for value in subquery.values]
+    tested = values[0] if len(values) == 1 else f"named_struct({', '.join(f'{v}, {v}' for v in values)})"
+    return f"({tested} IN (listquery({outer})))"

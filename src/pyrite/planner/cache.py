@@ -1,0 +1,128 @@
+"""Cached plans. A cache is a DuckDB table, filled when a query first needs it."""
+
+from __future__ import annotations
+
+import threading
+import weakref
+from collections.abc import Callable, Hashable
+from typing import TYPE_CHECKING, Any
+
+from pyrite.model.tree import deep_stack, new_id
+from pyrite.native.database import Database
+from pyrite.native.types import duck_type
+from pyrite.planner import plans as p
+from pyrite.planner.fingerprint import fingerprint
+from pyrite.planner.partitions import observed_partitions
+from pyrite.planner.physical import Fragment
+from pyrite.planner.rules.traversal import replace_outermost
+from pyrite.storage.source import SMALL_ROWS, Reading, Request, Source
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection as Cursor
+
+_BYTES_PER_VALUE = 8
+
+
+class StoredRows(Source):
+    """The rows of a plan, in a table that is dropped when nothing refers to it any more.
+
+    DuckDB keeps the minimum and maximum of each block, and moves blocks to disk when memory is short.
+    """
+
+    def __init__(self, plan: p.Plan, database: Database, optimize: Callable[[p.Plan], p.Plan]) -> None:
+        self.schema = plan.schema
+        self.num_partitions = observed_partitions(plan)
+        self.is_small = plan.is_small
+        self._plan: p.Plan | None = plan
+        self._database = database
+        self._optimize = optimize
+        self._lock = threading.Lock()
+        self._table = f"stored{new_id()}"
+
+    def fill(self) -> None:
+        with self._lock:
+            if self._plan is None:
+                return
+            fragment = Fragment(self._optimize(self._plan), self._database, partitioned=self._is_partitioned)
+            length = fragment.run(self._create)
+            weakref.finalize(self, self._database.drop_later, self._table).atexit = False
+            self._plan = None
+            self.is_small = length <= SMALL_ROWS
+            self.size = length * len(self.schema) * _BYTES_PER_VALUE
+
+    @property
+    def _is_partitioned(self) -> bool:
+        return (self.num_partitions or 1) > 1
+
+    def _create(self, cursor: Cursor, select: str) -> int:
+        columns = [f"CAST(f{n} AS {duck_type(field.dataType)}) AS f{n}" for n, field in enumerate(self.schema)]
+        columns += ["part"] if self._is_partitioned else []
+        created = cursor.execute(f"CREATE TABLE {self._table} AS SELECT {', '.join(columns) or '0'} FROM ({select})")
+        return created.fetchall()[0][0]
+
+    def read(self, request: Request) -> Reading:
+        request.inputs.before_running(self.fill)
+        alias = request.alias
+        columns = [f"{alias}.f{position}" for position in request.positions]
+        partition = f"{alias}.part" if self._is_partitioned else None
+        return Reading(f"{self._table} AS {alias}", columns, [f"{alias}.rowid"], partition)
+
+    def describe(self) -> str:
+        return "InMemoryRelation"
+
+
+class _Entry:
+    def __init__(self, plan: p.Plan, level: Any) -> None:
+        self.plan = plan
+        self.level = level
+        self.rows: StoredRows | None = None
+
+
+class CacheManager:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._entries: dict[Hashable, _Entry] = {}
+
+    def add(self, plan: p.Plan, level: Any) -> None:
+        self._entries.setdefault(_key(plan), _Entry(plan, level))
+
+    def remove(self, plan: p.Plan) -> None:
+        self._entries.pop(_key(plan), None)
+
+    def clear(self) -> None:
+        self._entries.clear()
+
+    def level_of(self, plan: p.Plan) -> Any:
+        """The storage level that the plan was cached with, or None."""
+        entry = self._entries.get(_key(plan)) if self._entries else None
+        return entry and entry.level
+
+    def invalidate(self, is_stale: Callable[[Source], bool]) -> None:
+        """Have the caches that read such a source computed again at their next use."""
+        for entry in list(self._entries.values()):
+            if any(isinstance(node, p.Scan) and is_stale(node.source) for node in entry.plan.walk()):
+                entry.rows = None
+
+    def apply(self, plan: p.Plan, optimize: Callable[[p.Plan], p.Plan]) -> p.Plan:
+        """`plan`, reading from the caches wherever it holds a cached plan. `optimize` must not apply them again."""
+        if not self._entries:
+            return plan
+
+        def from_cache(node: p.Plan) -> p.Plan | None:
+            entry = self._entries.get(fingerprint(node))
+            if entry is None:
+                return None
+            if entry.rows is None:
+                inner = entry.plan
+                while isinstance(inner, p.Project) and fingerprint(inner.child) == fingerprint(inner):
+                    inner = inner.child
+                inner = inner.map_children(lambda child: replace_outermost(child, from_cache))
+                entry.rows = StoredRows(inner, self._database, optimize)
+            return p.Scan(entry.rows, list(node.output), tuple(range(len(node.output))))
+
+        return replace_outermost(plan, from_cache)
+
+
+def _key(plan: p.Plan) -> Hashable:
+    with deep_stack():
+        return fingerprint(plan)

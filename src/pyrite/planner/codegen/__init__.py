@@ -1,0 +1,1 @@
+"""Generates DuckDB SQL from plans."""

@@ -1,0 +1,172 @@
+"""Aggregates, DISTINCT and window functions."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from pyrite.model import types as t
+from pyrite.model.expressions import Expr, Literal
+from pyrite.native.literals import literal
+from pyrite.native.sql import is_repeatable, let
+from pyrite.planner import plans as p
+from pyrite.planner.calls import Apply, WindowCall, as_literal
+from pyrite.planner.codegen.expressions import as_declared
+from pyrite.planner.codegen.relation import ASCENDING, Need, Order, Relation, is_column
+from pyrite.planner.functions.registry import Kind, Part, fill
+
+if TYPE_CHECKING:
+    from pyrite.planner.codegen.generator import Generator
+
+
+def parts_of(call: Apply) -> Sequence[Part]:
+    parts = call.function.parts
+    return parts(call) if callable(parts) else parts
+
+
+class _Inputs:
+    """The SQL of the expressions that an operator reads, each cheap enough to repeat."""
+
+    def __init__(self, generator: Generator, relation: Relation, exprs: Sequence[Expr], keys: Sequence[Expr] = ()):
+        """`keys` must be plain columns: DuckDB takes a constant key for a position."""
+        every = [*keys, *exprs]
+        relation, sqls = generator.lower(relation, every)
+        ids = [relation.hide(sql) for sql in sqls]
+        if not all(map(is_column, sqls[: len(keys)])) or not all(map(is_repeatable, sqls)):
+            relation = relation.nested()
+        self.relation = relation = relation.with_plain(relation.hidden_ids)
+        self._sql = {id(expr): relation.columns[id_] for expr, id_ in zip(every, ids, strict=True)}
+        self._literals = {id(expr): sql for expr, sql in zip(exprs, sqls[len(keys) :], strict=True) if as_literal(expr)}
+        self.keys = [relation.columns[id_] for id_ in ids[: len(keys)]]
+
+    def __getitem__(self, expr: Expr) -> str:
+        return self._literals.get(id(expr)) or self._sql[id(expr)]
+
+
+def _part(part: Part, call: Apply, inputs: _Inputs, over: str | None) -> str:
+    """One DuckDB aggregate. The keys of WITHIN GROUP follow the call's own arguments."""
+    args = [inputs[arg] for arg in (*call.args, *call.within_group)]
+    text = "DISTINCT " * call.distinct + fill(part.arguments, call, *args)
+    order = [fill(part.order_by, call, *args)] if part.order_by else []
+    if part.in_input_order and not call.distinct and over is None:
+        order += inputs.relation.sort_keys()
+    if order:
+        text += f" ORDER BY {', '.join(order)}"
+    sql = f"{part.function}({text}{' IGNORE NULLS' * part.ignore_nulls})"
+    filters = [inputs[call.filter]] if call.filter else []
+    filters += [f"({fill(part.where, call, *args)})"] if part.where else []
+    if filters:
+        sql += f" FILTER (WHERE {' AND '.join(filters)})"
+    return sql if over is None else f"{sql} OVER ({over})"
+
+
+def _finished(relation: Relation, calls: dict[int, tuple[Apply, list[int]]]) -> Relation:
+    """Compute each call's result from the columns of its parts."""
+    for id_, (call, part_ids) in calls.items():
+        states = [relation.columns.pop(part_id) for part_id in part_ids]
+        finish = call.function.duckdb or "{0}"
+        sql = let(lambda *values: fill(finish, call, *values), *states)  # noqa: B023
+        relation.columns[id_] = as_declared(sql, call.type)
+    return relation
+
+
+def aggregate(generator: Generator, plan: p.Aggregate, need: Need) -> Relation:
+    calls = {alias.id: alias.child for alias in plan.aggregates if isinstance(alias.child, Apply)}
+    is_sensitive = any(part.in_input_order for call in calls.values() for part in parts_of(call))
+    # For a few rows, Spark gives groups in the order in which they first appear.
+    by_appearance = bool(need.order and plan.is_small and plan.keys)
+    child = generator.relation(plan.child, Need(Order.KEYS if is_sensitive or by_appearance else Order.NONE))
+    if by_appearance:
+        child = generator.numbered(child)
+    inputs = _Inputs(generator, child, [arg for call in calls.values() for arg in call.children], plan.keys)
+    relation = inputs.relation
+    columns = {key.id: sql for key, sql in zip(plan.keys, inputs.keys, strict=True)}
+    result = Relation(relation.source, columns)
+    result.conditions = relation.conditions
+    states = {
+        id_: (call, [result.hide(_part(part, call, inputs, None)) for part in parts_of(call)])
+        for id_, call in calls.items()
+    }
+    if plan.set_id:
+        columns[plan.set_id[0].id] = f"CAST(GROUPING({', '.join(inputs.keys)}) AS BIGINT)" if plan.keys else "0::BIGINT"
+    if by_appearance:
+        result.order = [(result.hide(f"min({relation.columns[relation.order[0][0]]})"), ASCENDING)]
+        result.order += [(column.id, ASCENDING) for column in plan.set_id or ()]
+    if not plan.keys:
+        result.hide("count(*)")
+    return _finished(result.nested(_group_by(plan, inputs.keys)), states)
+
+
+def _group_by(plan: p.Aggregate, keys: list[str]) -> str:
+    if plan.sets is None:
+        return f"GROUP BY {', '.join(keys)}" if keys else ""
+    sets = ", ".join(f"({', '.join(keys[n] for n in chosen)})" for chosen in plan.sets)
+    return f"GROUP BY GROUPING SETS ({sets})"
+
+
+def distinct(generator: Generator, plan: p.Distinct, need: Need) -> Relation:
+    keys = [key.id for key in plan.keys]
+    is_whole_row = plan.child.ids <= set(keys)
+    keeps_order = bool(need.order and plan.is_small)
+    if is_whole_row and not keeps_order:
+        relation = generator.relation(plan.child, Need())
+        relation.keep(keys)
+        return relation.nested(distinct=True)
+    relation = generator.relation(plan.child, Need(Order.KEYS))
+    relation = relation.with_plain([*keys, *relation.hidden_ids])
+    relation = relation.nested(f"QUALIFY {relation.row_number([relation.columns[key] for key in keys])} = 1")
+    relation.order = relation.order if keeps_order else []
+    return relation
+
+
+def window(generator: Generator, plan: p.Window, need: Need) -> Relation:
+    windows = {alias.id: alias.child for alias in plan.calls if isinstance(alias.child, WindowCall)}
+    # Rows that tie are taken in their input order where that is cheap, or where it is all the order there is.
+    has_no_order = any(w.frame.by_rows and not w.order and _depends_on_ties(w) for w in windows.values())
+    child = generator.relation(plan.child, Need(Order.KEYS if plan.is_small or has_no_order else Order.NONE))
+    keys = [key for w in windows.values() for key in (*w.partition, *w.order)]
+    inputs = _Inputs(generator, child, [arg for w in windows.values() for arg in w.call.children], keys)
+    relation = inputs.relation
+    states = {}
+    for id_, each in windows.items():
+        over = _over(each, inputs)
+        states[id_] = each.call, [relation.hide(_part(part, each.call, inputs, over)) for part in parts_of(each.call)]
+    # Spark leaves the rows sorted as the last window needed them.
+    last = list(windows.values())[-1]
+    sorted_by = [(inputs[key], ASCENDING) for key in last.partition] + [(inputs[k], k.direction) for k in last.order]
+    relation.order = [(relation.hide(sql), way) for sql, way in sorted_by] + relation.order if need.order else []
+    relation.keep([*plan.child.ids, *[id_ for _, ids in states.values() for id_ in ids]])
+    return _finished(relation.nested(), states)
+
+
+def _depends_on_ties(window: WindowCall) -> bool:
+    if window.call.function.kind is Kind.WINDOW:
+        return window.call.function.name in ("row_number", "lag", "lead", "ntile")
+    is_whole = window.frame.start is None and window.frame.end is None
+    return not is_whole or any(part.in_input_order for part in parts_of(window.call))
+
+
+def _over(window: WindowCall, inputs: _Inputs) -> str:
+    clauses = [f"PARTITION BY {', '.join(inputs[key] for key in window.partition)}"] if window.partition else []
+    order = [f"{inputs[key]} {key.direction}" for key in window.order]
+    if window.frame.by_rows and _depends_on_ties(window):
+        order += inputs.relation.sort_keys()
+    if order:
+        clauses.append(f"ORDER BY {', '.join(order)}")
+    if window.call.function.frame is None:
+        by_rows, start, end = window.frame
+        key = window.order[0].type if window.order else t.VOID
+        bounds = f"{_bound(start, 'PRECEDING', key)} AND {_bound(end, 'FOLLOWING', key)}"
+        clauses.append(f"{'ROWS' if by_rows else 'RANGE'} BETWEEN {bounds}")
+    return " ".join(clauses)
+
+
+def _bound(offset: Literal | None, unbounded_side: str, key: t.DataType) -> str:
+    if offset is None:
+        return f"UNBOUNDED {unbounded_side}"
+    if not offset.value:
+        return "CURRENT ROW"
+    size = literal(abs(offset.value), offset.type)
+    if isinstance(offset.type, t.AnsiIntervalType) and isinstance(key, t.DatetimeType):
+        size = f"{'to_months' if isinstance(offset.type, t.YearMonthIntervalType) else 'to_microseconds'}({size})"
+    return f"{size} {'PRECEDING' if offset.value < 0 else 'FOLLOWING'}"

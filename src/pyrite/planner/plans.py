@@ -1,0 +1,330 @@
+"""Analysed plans. Each node knows its output, and its expressions are resolved against its children's."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+from pyrite.engine.dataset import Operator
+from pyrite.model.expressions import Alias, Attribute, Binding, Expr, Named, SortOrder
+from pyrite.model.tree import MAX_DEPTH, Node, node, too_deep
+from pyrite.model.types import StructType
+from pyrite.planner.calls import Subquery
+from pyrite.storage.source import Source
+
+
+class Plan(Node):
+    children: list[Plan]
+    output: Sequence[Attribute]
+    hidden: Sequence[Attribute]
+    """Columns that `*` leaves out but that a name can reach, such as the right side's key after USING."""
+    depth: int
+    is_small: bool
+    """Whether all its sources are so small that putting its rows in Spark's usual order costs nothing."""
+
+    def __post_init__(self) -> None:
+        # Derived here, from the children's, so that no property has to recurse through a deep plan.
+        derived = self.__dict__
+        children = derived["children"] = self.parts(Plan)
+        derived["depth"] = 1 + max([child.depth for child in children], default=0)
+        if self.depth > MAX_DEPTH:
+            raise too_deep()
+        derived["output"] = self.derive_output()
+        derived["hidden"] = self.derive_hidden()
+        derived["is_small"] = self.derive_is_small()
+
+    def derive_output(self) -> Sequence[Attribute]:
+        return self.children[0].output
+
+    def derive_hidden(self) -> Sequence[Attribute]:
+        return ()
+
+    def derive_is_small(self) -> bool:
+        return all(child.is_small for child in self.children)
+
+    @cached_property
+    def ids(self) -> frozenset[int]:
+        return frozenset([column.id for column in self.output])
+
+    @property
+    def schema(self) -> StructType:
+        return StructType([column.field for column in self.output])
+
+    @cached_property
+    def expressions(self) -> list[Expr]:
+        """What it computes from its children's columns."""
+        return self.parts(Expr)
+
+    @cached_property
+    def subqueries(self) -> list[Subquery]:
+        return [found for expr in self.expressions if type(expr) is not Attribute for found in expr.find(Subquery)]
+
+    def map_children(self, function: Callable[[Plan], Plan]) -> Plan:
+        return self.map_parts(Plan, function)
+
+    def map_subqueries(self, function: Callable[[Plan], Plan]) -> Plan:
+        def visit(expr: Expr) -> Expr | None:
+            if not isinstance(expr, Subquery):
+                return None
+            return expr.map_parts(Plan, function).map_children(lambda child: child.rewrite(visit))
+
+        return self.map_parts(Expr, lambda expr: expr.rewrite(visit)) if self.subqueries else self
+
+    def walk(self) -> Iterator[Plan]:
+        """Each distinct node of this plan and of its subqueries."""
+        seen = {id(self)}
+        unvisited: list[Plan] = [self]
+        while unvisited:
+            plan = unvisited.pop()
+            yield plan
+            for below in plan.children + [subquery.plan for subquery in plan.subqueries]:
+                if id(below) not in seen:
+                    seen.add(id(below))
+                    unvisited.append(below)
+
+
+class RowByRow(Plan):
+    """A node above which the columns that its child hides or drops can still be named."""
+
+    child: Plan
+
+    def derive_hidden(self) -> Sequence[Attribute]:
+        return self.child.hidden
+
+
+class Defining(Plan):
+    """A node that lists its output columns, since it does not take them from its children."""
+
+    columns: list[Attribute]
+
+    def derive_output(self) -> Sequence[Attribute]:
+        return self.columns
+
+
+@node
+class Scan(Defining):
+    source: Source
+    columns: list[Attribute]
+    positions: tuple[int, ...]
+    """Where each column is among the source's fields."""
+    extra: dict[int, Attribute] | None = None
+    """The source's hidden fields, by position."""
+
+    @classmethod
+    def of(cls, source: Source) -> Scan:
+        columns = [Attribute.new(field) for field in source.schema]
+        extra = {len(columns) + n: Attribute.new(field) for n, field in enumerate(source.hidden_fields)}
+        return cls(source, columns, tuple(range(len(columns))), extra)
+
+    def derive_hidden(self) -> Sequence[Attribute]:
+        return list((self.extra or {}).values())
+
+    def derive_is_small(self) -> bool:
+        return self.source.is_small
+
+
+@node
+class InlineTable(Defining):
+    rows: tuple[tuple[Expr, ...], ...]
+    columns: list[Attribute]
+
+
+@node
+class Project(RowByRow):
+    items: tuple[Named, ...]
+    child: Plan
+    hides: list[Attribute] | None = None
+    opaque: bool = False
+    """Set for a subquery or an alias: nothing that it drops can be named above it."""
+
+    def derive_output(self) -> Sequence[Attribute]:
+        return [item if type(item) is Attribute else item.attribute for item in self.items]
+
+    def derive_hidden(self) -> Sequence[Attribute]:
+        return [*(self.hides or ()), *(() if self.opaque else self.child.hidden)]
+
+    @cached_property
+    def aliases(self) -> list[Alias]:
+        return [item for item in self.items if type(item) is Alias]
+
+
+@node
+class Filter(RowByRow):
+    condition: Expr
+    child: Plan
+
+
+@node
+class Sort(RowByRow):
+    orders: tuple[SortOrder, ...]
+    child: Plan
+    is_global: bool = True
+
+
+@node
+class Limit(RowByRow):
+    count: int | None
+    offset: int
+    child: Plan
+
+
+@node
+class Distinct(Plan):
+    """The first row for each value of `keys`."""
+
+    keys: tuple[Attribute, ...]
+    child: Plan
+
+
+@node
+class Aggregate(Plan):
+    keys: tuple[Named, ...]
+    aggregates: tuple[Alias, ...]
+    child: Plan
+    sets: list[tuple[int, ...]] | None = None
+    set_id: list[Attribute] | None = None
+    """With grouping sets, one column: a bit for each key, set where the row's set lacks the key."""
+
+    def derive_output(self) -> Sequence[Attribute]:
+        keys = [key.attribute for key in self.keys]
+        if self.sets is not None:
+            keys = [key.replace(nullable=True) for key in keys]
+        return [*keys, *(self.set_id or ()), *[aggregate.attribute for aggregate in self.aggregates]]
+
+
+@node
+class Window(RowByRow):
+    """Adds a column for each window function."""
+
+    calls: tuple[Alias, ...]
+    child: Plan
+
+    def derive_output(self) -> Sequence[Attribute]:
+        return [*self.child.output, *[call.attribute for call in self.calls]]
+
+
+@node
+class Generate(RowByRow):
+    """Repeats each row for each row of `generator`; if `outer`, at least once."""
+
+    generator: Expr
+    added: list[Attribute]
+    outer: bool
+    child: Plan
+
+    def derive_output(self) -> Sequence[Attribute]:
+        return [*self.child.output, *self.added]
+
+
+@node
+class Positions(RowByRow):
+    """Adds two columns: the row's partition, and its position there from 0."""
+
+    added: list[Attribute]
+    child: Plan
+
+    def derive_output(self) -> Sequence[Attribute]:
+        return [*self.child.output, *self.added]
+
+
+@node
+class Repartition(RowByRow):
+    """By `target`, which gives a row's partition; else by ranges of `orders`; else evenly.
+
+    If it does not shuffle, it only merges neighbouring partitions.
+    """
+
+    count: int
+    target: Expr | None
+    orders: tuple[SortOrder, ...]
+    shuffles: bool
+    child: Plan
+    is_fixed: bool = True
+    """Whether the user gave the count. If not, Spark merges small partitions, and so may Pyrite."""
+
+
+@node
+class Join(Plan):
+    left: Plan
+    right: Plan
+    how: str
+    condition: Expr | None
+    bindings: tuple[Binding, ...] = ()
+    """What the right side of a lateral join takes from the left."""
+
+    def derive_output(self) -> Sequence[Attribute]:
+        return self._joined(self.left.output, self.right.output)
+
+    def derive_hidden(self) -> Sequence[Attribute]:
+        return self._joined(self.left.hidden, self.right.hidden)
+
+    def _joined(self, left: Sequence[Attribute], right: Sequence[Attribute]) -> Sequence[Attribute]:
+        if self.how in ("semi", "anti"):
+            return left
+        if self.how in ("right", "full"):
+            left = [column.replace(nullable=True) for column in left]
+        if self.how in ("left", "full"):
+            right = [column.replace(nullable=True) for column in right]
+        return [*left, *right]
+
+
+@node
+class Union(Defining):
+    """All rows of `inputs`, whose columns match by position."""
+
+    inputs: tuple[Plan, ...]
+    columns: list[Attribute]
+
+
+@node
+class SetOperation(Defining):
+    operator: str
+    """As SQL: INTERSECT or EXCEPT, with or without ALL."""
+    left: Plan
+    right: Plan
+    columns: list[Attribute]
+
+
+@node
+class Shared(Plan):
+    """A common table expression. Nodes with one id are computed once."""
+
+    id: int
+    child: Plan
+
+
+@node
+class Recursion(Defining):
+    """The rows of `anchor`, then those of `step` applied to the last rows, until there are none."""
+
+    id: int
+    anchor: Plan
+    step: Plan
+    max_levels: int
+    columns: list[Attribute]
+
+    def derive_is_small(self) -> bool:
+        return False
+
+
+@node
+class PreviousLevel(Defining):
+    """Inside the step of the `Recursion` with this id, the rows of the level before."""
+
+    id: int
+    columns: list[Attribute]
+
+
+@node
+class MapBatches(Defining):
+    """Python code, run in the workers over Arrow batches of the child's rows. A plan is cut here.
+
+    The operator's one input yields internal batches of the child's output. It yields those of `columns`.
+    """
+
+    operator: Operator
+    columns: list[Attribute]
+    child: Plan
+    label: Any = None
+    """What `explain` shows."""

@@ -1,0 +1,39 @@
+"""Runs the rules, in order."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from pyrite.model.settings import Setting, boolean
+from pyrite.planner.plans import Plan
+from pyrite.planner.rules.ctes import inline_single_uses
+from pyrite.planner.rules.prune import prune_columns
+from pyrite.planner.rules.pushdown import push_filters
+from pyrite.planner.rules.simplify import flatten_unions, merge_limits
+from pyrite.planner.rules.traversal import bottom_up
+
+Rule = Callable[[Plan], Plan]
+"""Rewrites one node. It returns the same object where it does not apply."""
+
+OPTIMIZER = Setting("spark.pyrite.sql.optimizer.enabled", "true", boolean)
+
+_MAX_ROUNDS = 20
+_NODE_RULES: list[Rule] = [flatten_unions, merge_limits]
+_PASSES: list[Callable[[Plan], Plan]] = [inline_single_uses, prune_columns, push_filters]
+
+
+def optimize(plan: Plan, user_rules: Sequence[Rule] = (), enabled: bool = True) -> Plan:
+    plan = _to_fixed_point(plan, user_rules)
+    if not enabled:
+        return plan
+    for whole_plan_pass in _PASSES:
+        plan = whole_plan_pass(plan)
+    return bottom_up(plan, _NODE_RULES)
+
+
+def _to_fixed_point(plan: Plan, rules: Sequence[Rule]) -> Plan:
+    for _ in range(_MAX_ROUNDS if rules else 0):
+        before, plan = plan, bottom_up(plan, rules)
+        if plan is before:
+            break
+    return plan

@@ -1,0 +1,99 @@
+"""`spark.conf`: the settings of one SparkSession."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from pyrite.model.errors import SparkNoSuchElementException, not_implemented
+from pyrite.model.semantics import TIME_ZONE, Semantics, system_zone
+from pyrite.model.settings import DECLARED, as_text
+
+_UNSET: Any = object()
+_SECRET = re.compile(r"(?i)secret|password|token|access[.]?key|account[.]key|credential")
+
+# Settings that change results, which Pyrite implements only at the value that is Spark's default.
+_FIXED = {
+    "spark.sql.ansi.doubleQuotedIdentifiers": "false",
+    "spark.sql.ansi.enforceReservedKeywords": "false",
+    "spark.sql.ansi.relationPrecedence": "false",
+    "spark.sql.charAsVarchar": "false",
+    "spark.sql.execution.pandas.inferPandasDictAsMap": "false",
+    "spark.sql.execution.pyspark.binaryAsBytes": "true",
+    "spark.sql.function.concatBinaryAsString": "false",
+    "spark.sql.function.eltOutputAsString": "false",
+    "spark.sql.groupByAliases": "true",
+    "spark.sql.groupByOrdinal": "true",
+    "spark.sql.orderByOrdinal": "true",
+    "spark.sql.parser.escapedStringLiterals": "false",
+    "spark.sql.parser.quotedRegexColumnNames": "false",
+    "spark.sql.preserveCharVarcharTypeInfo": "false",
+    "spark.sql.pyspark.inferNestedDictAsStruct.enabled": "false",
+    "spark.sql.retainGroupColumns": "true",
+    "spark.sql.timestampType": "timestamp_ltz",
+}
+_LEGACY_PREFIXES = ("spark.sql.legacy.", "spark.sql.pyspark.legacy.")
+# What a `spark.sql.legacy` setting is when it asks for today's behaviour.
+_NOT_LEGACY = ("false", "corrected", "exception")
+# Settings that only tune Spark, with its defaults, for programs that read them.
+_TUNING = {
+    "spark.sql.adaptive.enabled": "true",
+    "spark.sql.autoBroadcastJoinThreshold": "10485760b",
+    "spark.sql.execution.arrow.pyspark.enabled": "true",
+    "spark.sql.files.maxPartitionBytes": "134217728b",
+}
+
+
+def _check(key: str, value: str) -> None:
+    if key in DECLARED:
+        DECLARED[key].parse(value)
+    elif value.lower() != _FIXED.get(key, value.lower()) or (
+        key.startswith(_LEGACY_PREFIXES) and value.lower() not in _NOT_LEGACY
+    ):
+        raise not_implemented(f"the setting {key}={value}, which changes results")
+
+
+class RuntimeConfig:
+    def __init__(self, settings: dict[str, str]) -> None:
+        self._values: dict[str, str] = {}
+        self._semantics: Semantics | None = None
+        for key, value in settings.items():
+            self.set(key, value)
+
+    @property
+    def semantics(self) -> Semantics:
+        if self._semantics is None:
+            self._semantics = Semantics.of({TIME_ZONE.key: system_zone()} | self._values)
+        return self._semantics
+
+    def set(self, key: str, value: str | int | bool) -> None:
+        _check(key, as_text(value))
+        self._values[key] = as_text(value)
+        self._semantics = None
+
+    def get(self, key: str, default: Any = _UNSET) -> Any:
+        if key in self._values or default is not _UNSET:
+            return self._values.get(key, default)
+        if key not in DECLARED and self._default(key) is None:
+            raise SparkNoSuchElementException(f"The setting {key} has no value.", "SQL_CONF_NOT_FOUND")
+        return self._default(key)
+
+    def _default(self, key: str) -> str | None:
+        if key in DECLARED:
+            return self.semantics.settings.get(key, DECLARED[key].default)
+        return _FIXED.get(key) or _TUNING.get(key)
+
+    def _redacted(self) -> dict[str, str]:
+        """The settings as they may be shown."""
+        return {key: "*********(redacted)" if _SECRET.search(key) else value for key, value in self._values.items()}
+
+    @property
+    def getAll(self) -> dict[str, str]:
+        return dict(self._values)
+
+    def unset(self, key: str) -> None:
+        self._values.pop(key, None)
+        self._semantics = None
+
+    def isModifiable(self, key: str) -> bool:
+        return key.startswith("spark.sql.") and (key in DECLARED or key in _FIXED or key in _TUNING)

@@ -1,0 +1,3 @@
+"""The DataFrame. `frame.py` has the class; the methods' bodies are in the topic modules."""
+
+from pyrite.sql.dataframe.frame import DataFrame

@@ -1,0 +1,9 @@
+"""Spark's built-in functions, a module per family. Importing a family registers it for SQL too."""
+
+from pyrite.sql.column import Column
+from pyrite.sql.functions.aggregates import *
+from pyrite.sql.functions.basics import *
+from pyrite.sql.functions.collections import *
+from pyrite.sql.functions.numbers import *
+from pyrite.sql.functions.strings import *
+from pyrite.sql.functions.time import *

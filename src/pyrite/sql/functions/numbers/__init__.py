@@ -1,0 +1,3 @@
+"""Mathematical, bitwise, hash and random functions."""
+
+from pyrite.sql.functions.numbers.math import *

@@ -1,0 +1,91 @@
+"""A DataFrame with grouping keys, waiting for its aggregates."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from pyrite.model import types as t
+from pyrite.model.errors import AnalysisException, UnsupportedOperationException
+from pyrite.model.expressions import Expr, Literal
+from pyrite.model.settings import Setting, positive_int
+from pyrite.planner import queries as q
+from pyrite.planner import syntax as s
+from pyrite.sql.arguments import ColumnOrName, column_expr, name_expr, value_expr, wrong_type
+from pyrite.sql.column import Column
+
+if TYPE_CHECKING:
+    from pyrite.sql.dataframe import DataFrame
+
+PIVOT_MAX_VALUES = Setting("spark.sql.pivotMaxValues", "10000", positive_int)
+_SYNONYMS = {"mean": "avg", "average": "avg", "std": "stddev", "size": "count"}
+
+
+def _of_numeric_columns(function: str) -> Callable[..., DataFrame]:
+    def aggregate(self: GroupedData, *cols: str) -> DataFrame:
+        """Apply the function to the given columns, or to all numeric ones."""
+        columns: Sequence[Expr] = [c for c in self._df._plan.output if isinstance(c.type, t.NumericType)]
+        if cols:
+            columns = [name_expr(name) for name in cols]
+            for field in self._df.select(*cols).schema:
+                if not isinstance(field.dataType, t.NumericType):
+                    raise AnalysisException(f"The column `{field.name}` is not numeric.", "NON_NUMERIC_COLUMN")
+        return self._aggregate([s.call(function, column) for column in columns])
+
+    return aggregate
+
+
+class GroupedData:
+    def __init__(self, df: DataFrame, keys: tuple[Expr, ...], sets: tuple[tuple[int, ...], ...] | None = None):
+        self._df = df
+        self._keys = keys
+        self._sets = sets
+        self._pivot: tuple[Expr, tuple[Expr, ...]] | None = None
+
+    def __repr__(self) -> str:
+        return f"GroupedData[grouping expressions: [{', '.join(self._df.select(*map(Column, self._keys)).columns)}]]"
+
+    def agg(self, *exprs: Column | dict[str, str]) -> DataFrame:
+        """Compute aggregate Columns, or a dict from a column's name to a function's."""
+        if len(exprs) == 1 and isinstance(exprs[0], dict):
+            functions = {column: _SYNONYMS.get(name.lower(), name.lower()) for column, name in exprs[0].items()}
+            return self._aggregate([s.call(name, name_expr(column)) for column, name in functions.items()])
+        columns = [expr for expr in exprs if isinstance(expr, Column)]
+        if not exprs or len(columns) < len(exprs):
+            raise wrong_type("exprs", "one or more Columns, or a dict", exprs)
+        return self._aggregate([column._expr for column in columns])
+
+    def count(self) -> DataFrame:
+        return self._aggregate([s.As(s.call("count", Literal(1, t.INT)), ("count",))])
+
+    avg = mean = _of_numeric_columns("avg")
+    max = _of_numeric_columns("max")
+    min = _of_numeric_columns("min")
+    sum = _of_numeric_columns("sum")
+
+    def pivot(self, pivot_col: ColumnOrName, values: Sequence[Any] | None = None) -> GroupedData:
+        """Give each of `values` its own aggregate columns. Without them, a job finds the distinct values."""
+        if self._pivot is not None or self._sets is not None:
+            raise UnsupportedOperationException("pivot can only follow groupBy, and only once.", "REPEATED_CLAUSE")
+        pivoted = copy.copy(self)
+        literals = self._distinct_values(pivot_col) if values is None else tuple(map(value_expr, values))
+        pivoted._pivot = column_expr(pivot_col), literals
+        return pivoted
+
+    def _distinct_values(self, column: ColumnOrName) -> tuple[Expr, ...]:
+        limit = PIVOT_MAX_VALUES.get(self._df.sparkSession._semantics.settings)
+        distinct = self._df.select(column).distinct().sort(1).limit(limit + 1)
+        (values,) = distinct._internal_columns()
+        if len(values) > limit:
+            message = f"The pivot column has more than {limit} values. Give them, or raise {PIVOT_MAX_VALUES.key}."
+            raise AnalysisException(message, "PIVOT_VALUES_LIMIT_EXCEEDED")
+        return tuple(Literal(value, distinct.schema[0].dataType) for value in values)
+
+    def _aggregate(self, aggregates: Sequence[Expr]) -> DataFrame:
+        child = self._df._input
+        if self._pivot is not None:
+            return self._df._derive(q.Pivot(self._keys, *self._pivot, tuple(aggregates), child))
+        # By position, so that a key such as rand() is the same expression in the keys and in the output.
+        ordinals = tuple(s.Ordinal(n + 1) for n in range(len(self._keys)))
+        return self._df._derive(q.Select((*self._keys, *aggregates), child, q.Grouping(ordinals, self._sets)))

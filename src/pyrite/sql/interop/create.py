@@ -1,0 +1,99 @@
+"""`createDataFrame`: the source for local rows, an RDD, or a pandas, NumPy or Arrow table."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from pyrite.engine.dataset import Dataset, Narrow, Partition
+from pyrite.model import types as t
+from pyrite.model.errors import PySparkTypeError, PySparkValueError
+from pyrite.native.rows import collector_paused
+from pyrite.native.types import contains
+from pyrite.planner.analyzer.expressions import plain_strings
+from pyrite.planner.physical import BATCH_ROWS
+from pyrite.rdd.rdd import RDD
+from pyrite.sql.arguments import data_type
+from pyrite.sql.interop.inference import check_determined, infer_schema
+from pyrite.sql.interop.values import convert_rows
+from pyrite.storage.memory import DatasetRows, local_columns
+from pyrite.storage.source import Source
+
+if TYPE_CHECKING:
+    from pyrite.sql.session import SparkSession
+
+# An RDD's schema comes from its first row, or from this many if that has a None.
+_INFERENCE_ROWS = 100
+
+
+def source_of(session: SparkSession, data: Any, schema: Any, sampling_ratio: float | None, verify: bool) -> Source:
+    if hasattr(type(data), "_input"):
+        raise PySparkTypeError("`data` is a DataFrame already.", "INVALID_TYPE")
+    names = list(schema) if isinstance(schema, list | tuple) else None
+    kind = None if schema is None or names is not None else plain_strings(data_type(schema, "schema"))
+    library = type(data).__module__.partition(".")[0]
+    if library in ("pandas", "pyarrow", "numpy") or any(c.__module__.startswith("pandas.") for c in type(data).__mro__):
+        from pyrite.sql.interop.tables import table_source
+
+        if (source := table_source(session, data, kind, names)) is not None:
+            return source
+    data = data if isinstance(data, RDD | list) else list(data)
+    if kind is not None and not isinstance(kind, t.StructType):
+        data = data.map(_as_row) if isinstance(data, RDD) else list(map(_as_row, data))
+        kind = t.StructType([t.StructField("value", kind)])
+    strict = verify and kind is not None
+    if kind is None:
+        kind = _infer_from_rdd(data, names, sampling_ratio) if isinstance(data, RDD) else infer_schema(data, names)
+        check_determined(kind)
+    assert isinstance(kind, t.StructType)
+    renamed = with_names(kind, names)
+    if isinstance(data, RDD):
+        records = data._dataset
+        batches = Dataset(_RowsToArrow(kind, strict), records.num_partitions, [Narrow(records)], columnar=True)
+        return DatasetRows(batches, renamed)
+    with collector_paused():
+        columns = convert_rows(data, kind, strict)
+    return local_columns(columns, len(data), renamed, session.sparkContext.defaultParallelism)
+
+
+def _as_row(value: Any) -> tuple[Any]:
+    return (value,)
+
+
+def with_names(schema: t.StructType, names: Sequence[str] | None) -> t.StructType:
+    """A copy of `schema` whose first fields have the given names."""
+    if names is not None and len(names) > len(schema):
+        message = f"{len(names)} names were given for {len(schema)} columns."
+        raise PySparkValueError(message, "AXIS_LENGTH_MISMATCH")
+    given = [*(names or ()), *schema.names[len(names or ()) :]]
+    return t.StructType(
+        [t.StructField(n, f.dataType, f.nullable, f.metadata) for n, f in zip(given, schema, strict=True)]
+    )
+
+
+def _infer_from_rdd(rdd: RDD[Any], names: Sequence[str] | None, sampling_ratio: float | None) -> t.StructType:
+    if sampling_ratio is not None:
+        sample = rdd if sampling_ratio >= 0.99 else rdd.sample(False, sampling_ratio)
+        return infer_schema(sample.mapPartitions(_one_of_each_shape).collect() or rdd.take(1), names)
+    rows = rdd.take(_INFERENCE_ROWS)
+    for count in range(1, len(rows)):
+        if not contains(schema := infer_schema(rows[:count], names), t.NullType):
+            return schema
+    return infer_schema(rows, names)
+
+
+def _one_of_each_shape(rows: Any) -> Any:
+    return {infer_schema([row]): row for row in rows}.values()
+
+
+class _RowsToArrow(NamedTuple):
+    schema: t.StructType
+    strict: bool
+
+    def compute(self, partition: Partition) -> Iterator[Any]:
+        from pyrite.native.arrow import batch_of
+
+        records = partition.inputs[0]()
+        while rows := list(islice(records, BATCH_ROWS)):
+            yield batch_of(convert_rows(rows, self.schema, self.strict), len(rows), self.schema)

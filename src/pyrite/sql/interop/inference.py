@@ -1,0 +1,125 @@
+"""Infers Spark's types from Python values, as PySpark does."""
+
+from __future__ import annotations
+
+import array
+import datetime as dt
+from collections.abc import Iterable, Sequence
+from decimal import Decimal
+from functools import reduce
+from typing import Any
+
+from pyrite.model import types as t
+from pyrite.model.errors import PySparkTypeError, PySparkValueError
+from pyrite.native.types import contains
+
+# A subclass comes before its base.
+ATOMIC_TYPES: dict[type, t.DataType] = {
+    type(None): t.VOID,
+    bool: t.BOOLEAN,
+    int: t.LONG,
+    float: t.DOUBLE,
+    str: t.STRING,
+    bytes: t.BINARY,
+    bytearray: t.BINARY,
+    Decimal: t.DecimalType(38, 18),
+    dt.datetime: t.TIMESTAMP,
+    dt.date: t.DATE,
+    dt.time: t.TIME,
+    dt.timedelta: t.DAY_TIME,
+}
+_ARRAY_CODES = {"b": t.BYTE, "h": t.SHORT, "B": t.SHORT, "i": t.INT, "H": t.INT, "l": t.LONG, "q": t.LONG, "I": t.LONG}
+_ARRAY_CODES |= {"f": t.FLOAT, "d": t.DOUBLE, "u": t.STRING}  # type: ignore[dict-item]
+
+
+def infer_type(value: Any) -> t.DataType:
+    if (kind := ATOMIC_TYPES.get(type(value))) is not None:
+        return kind
+    if hasattr(value, "__UDT__"):
+        return value.__UDT__
+    if isinstance(value, dict):
+        return t.MapType(type_of_all(list(value)), type_of_all(list(value.values())))
+    if isinstance(value, list):
+        return t.ArrayType(type_of_all(value))
+    if isinstance(value, array.array) and value.typecode in _ARRAY_CODES:
+        return t.ArrayType(_ARRAY_CODES[value.typecode], False)
+    for python_class, kind in ATOMIC_TYPES.items():
+        if isinstance(value, python_class):
+            return kind
+    return infer_row(value)
+
+
+def type_of_all(values: Sequence[Any]) -> t.DataType:
+    classes = set(map(type, values))
+    if classes <= ATOMIC_TYPES.keys() and len(classes - {type(None)}) <= 1:
+        return reduce(merge_types, [t.VOID, *(ATOMIC_TYPES[each] for each in classes)])
+    return reduce(merge_types, map(infer_type, values))
+
+
+def _field_names(row: Any, names: Sequence[str] | None) -> Sequence[str]:
+    """The names of the values of a tuple or a list."""
+    own = getattr(row, "__fields__", None) or getattr(row, "_fields", None)
+    given = list(own or names or ())
+    return given[: len(row)] + [f"_{n + 1}" for n in range(len(given), len(row))]
+
+
+def infer_row(row: Any, names: Sequence[str] | None = None) -> t.StructType:
+    items: Iterable[tuple[str, Any]]
+    if isinstance(row, tuple | list):
+        items = zip(_field_names(row, names), row, strict=True)
+    elif isinstance(row, dict) or hasattr(row, "__dict__"):
+        items = sorted((row if isinstance(row, dict) else vars(row)).items())
+    else:
+        message = f"No schema can be inferred from a {type(row).__name__}. Give a schema, or use tuples."
+        raise PySparkTypeError(message, "CANNOT_INFER_SCHEMA_FOR_TYPE")
+    return t.StructType([t.StructField(name, infer_type(value)) for name, value in items])
+
+
+def merge_types(a: t.DataType, b: t.DataType) -> t.DataType:
+    if a == b or b == t.VOID:
+        return a
+    if a == t.VOID:
+        return b
+    if t.STRING in (a, b) and isinstance(a, t.AtomicType) and isinstance(b, t.AtomicType):
+        return t.STRING
+    if isinstance(a, t.ArrayType) and isinstance(b, t.ArrayType):
+        return t.ArrayType(merge_types(a.elementType, b.elementType))
+    if isinstance(a, t.MapType) and isinstance(b, t.MapType):
+        return t.MapType(merge_types(a.keyType, b.keyType), merge_types(a.valueType, b.valueType))
+    if isinstance(a, t.StructType) and isinstance(b, t.StructType):
+        others = {field.name: field.dataType for field in b}
+        fields = [t.StructField(f.name, merge_types(f.dataType, others.get(f.name, t.VOID))) for f in a]
+        return t.StructType(fields + [field for field in b if field.name not in a.names])
+    message = f"One column holds both {a.simpleString()} and {b.simpleString()} values. Convert them, or give a schema."
+    raise PySparkTypeError(message, "CANNOT_MERGE_TYPE")
+
+
+def infer_schema(rows: Sequence[Any], names: Sequence[str] | None = None) -> t.StructType:
+    """The schema that fits all rows. It may still have fields that only ever held None."""
+    if not rows:
+        raise PySparkValueError("No schema can be inferred from no rows. Give one.", "CANNOT_INFER_EMPTY_SCHEMA")
+    first = rows[0]
+    if len(set(map(type, rows))) == 1:
+        # Where all rows have one shape, a column is inferred at a time, which is far faster.
+        if isinstance(first, dict) and all(row.keys() == first.keys() for row in rows):
+            return t.StructType([t.StructField(key, type_of_all([row[key] for row in rows])) for key in sorted(first)])
+        if isinstance(first, tuple | list) and len(set(map(len, rows))) == 1 and _have_same_names(rows):
+            columns = ([row[n] for row in rows] for n in range(len(first)))
+            return t.StructType(list(map(t.StructField, _field_names(first, names), map(type_of_all, columns))))
+    schemas: list[t.DataType] = [infer_row(row, names) for row in rows]
+    schema = reduce(merge_types, schemas)
+    assert isinstance(schema, t.StructType)
+    return schema
+
+
+def _have_same_names(rows: Sequence[Any]) -> bool:
+    names = getattr(rows[0], "__fields__", None)
+    return names is None or all(getattr(row, "__fields__", None) == names for row in rows)
+
+
+def check_determined(schema: t.StructType) -> t.StructType:
+    for field in schema:
+        if contains(field.dataType, t.NullType):
+            message = f"The type of `{field.name}` can't be inferred from None alone. Give a schema."
+            raise PySparkValueError(message, "CANNOT_DETERMINE_TYPE")
+    return schema

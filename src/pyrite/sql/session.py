@@ -1,0 +1,212 @@
+"""The SparkSession: the entry point for DataFrames and SQL."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar
+
+from pyrite.model import types as t
+from pyrite.model.errors import PySparkRuntimeError, not_implemented
+from pyrite.model.semantics import Semantics
+from pyrite.model.settings import as_text
+from pyrite.model.tree import deep_stack
+from pyrite.model.version import SPARK_VERSION
+from pyrite.native.database import Database
+from pyrite.planner import queries as q
+from pyrite.planner.analyzer import Analyzer
+from pyrite.planner.cache import CacheManager
+from pyrite.planner.catalog import Catalog
+from pyrite.planner.codegen.relation import Order
+from pyrite.planner.parser import parse_table_name
+from pyrite.planner.physical import Fragment
+from pyrite.planner.plans import Plan, Scan
+from pyrite.planner.rules import Rule, optimize
+from pyrite.planner.rules.runner import OPTIMIZER
+from pyrite.rdd.conf import SparkConf
+from pyrite.rdd.context import SparkContext
+from pyrite.rdd.rdd import RDD
+from pyrite.sql import commands
+from pyrite.sql.conf import RuntimeConfig
+from pyrite.sql.dataframe import DataFrame
+from pyrite.sql.interop.create import source_of
+from pyrite.sql.readwriter import DataFrameReader
+from pyrite.storage.memory import Range
+
+
+class _SharedState:
+    """What the SparkSessions of one context have in common."""
+
+    current: ClassVar[_SharedState | None] = None
+
+    def __init__(self, context: SparkContext) -> None:
+        self.context = context
+        self.database = Database(context._engine)
+        self.cache = CacheManager(self.database)
+        self.global_views: dict[str, Plan] = {}
+        context._stop_callbacks.append(self.database.close)
+
+    @classmethod
+    def of(cls, context: SparkContext) -> _SharedState:
+        if cls.current is None or cls.current.context is not context:
+            cls.current = cls(context)
+        return cls.current
+
+
+class _NewBuilder:
+    def __get__(self, instance: object, owner: type[SparkSession]) -> SparkSession.Builder:
+        return owner.Builder()
+
+
+class SparkSession:
+    class Builder:
+        def __init__(self) -> None:
+            self._options: dict[str, str] = {}
+
+        def config(
+            self,
+            key: str | None = None,
+            value: Any = None,
+            conf: SparkConf | None = None,
+            *,
+            map: Mapping[str, Any] | None = None,
+        ) -> SparkSession.Builder:
+            """Set one setting, those of a `SparkConf`, or those of a dict."""
+            pairs = conf.getAll() if conf is not None else map.items() if map is not None else [(key, value)]
+            self._options.update({str(name): as_text(given) for name, given in pairs if given is not None})
+            return self
+
+        def master(self, master: str) -> SparkSession.Builder:
+            return self.config("spark.master", master)
+
+        def appName(self, name: str) -> SparkSession.Builder:
+            return self.config("spark.app.name", name)
+
+        def enableHiveSupport(self) -> SparkSession.Builder:
+            return self.config("spark.sql.catalogImplementation", "hive")
+
+        def remote(self, url: str) -> SparkSession.Builder:
+            raise not_implemented("Spark Connect")
+
+        def getOrCreate(self) -> SparkSession:
+            """The running SparkSession, with these settings applied; or else a new one."""
+            with SparkContext._lock:
+                session = SparkSession.getActiveSession()
+                if session is None:
+                    return self.create()
+                for key, value in self._options.items():
+                    session.conf.set(key, value)
+                return session
+
+        def create(self) -> SparkSession:
+            RuntimeConfig(self._options)  # Refuse a bad setting before anything is started.
+            context = SparkContext.getOrCreate(SparkConf().setAll(self._options.items()))
+            return SparkSession(context, options=self._options)
+
+    builder = _NewBuilder()
+    version = SPARK_VERSION
+
+    _instantiatedSession: ClassVar[SparkSession | None] = None
+    _lock: ClassVar[threading.Lock] = threading.Lock()
+
+    def __init__(self, sparkContext: SparkContext, options: Mapping[str, Any] | None = None) -> None:
+        self.sparkContext = self._sc = sparkContext
+        self._options = dict(options or {})
+        self.conf = RuntimeConfig(dict(sparkContext._conf.getAll()) | self._options)
+        with self._lock:
+            shared = _SharedState.of(sparkContext)
+        self._database = shared.database
+        self._cache = shared.cache
+        self._catalog = Catalog(shared.global_views)
+        self._rules: list[Rule] = []
+        if self.getActiveSession() is None:
+            SparkSession._instantiatedSession = self
+
+    @classmethod
+    def getActiveSession(cls) -> SparkSession | None:
+        session = SparkSession._instantiatedSession
+        return session if session and session._sc is SparkContext._active_spark_context else None
+
+    @classmethod
+    def active(cls) -> SparkSession:
+        session = cls.getActiveSession()
+        if session is None:
+            raise PySparkRuntimeError("There is no running SparkSession.", "NO_ACTIVE_OR_DEFAULT_SESSION")
+        return session
+
+    def newSession(self) -> SparkSession:
+        """A SparkSession with its own settings, views and functions, which shares the context and the cache."""
+        return SparkSession(self._sc, self._options)
+
+    def stop(self) -> None:
+        self._sc.stop()
+
+    def __enter__(self) -> SparkSession:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+
+    def __reduce__(self) -> Any:
+        return self._sc.__reduce__()
+
+    @property
+    def read(self) -> DataFrameReader:
+        return DataFrameReader(self)
+
+    def range(self, start: int, end: int | None = None, step: int = 1, numPartitions: int | None = None) -> DataFrame:
+        """One column, `id`, with the numbers of Python's `range`."""
+        values = range(0, int(start), int(step)) if end is None else range(int(start), int(end), int(step))
+        return self._frame(Scan.of(Range(values, numPartitions or self._sc.defaultParallelism)))
+
+    def createDataFrame(
+        self,
+        data: Any,
+        schema: t.DataType | str | Sequence[str] | None = None,
+        samplingRatio: float | None = None,
+        verifySchema: bool = True,
+    ) -> DataFrame:
+        """A DataFrame of an iterable of rows, an RDD, a pandas DataFrame, a NumPy array or an Arrow table.
+
+        `schema` is a type, its DDL text, or only the columns' names.
+        """
+        return self._frame(Scan.of(source_of(self, data, schema, samplingRatio, verifySchema)))
+
+    def emptyDataFrame(self, schema: t.StructType | str) -> DataFrame:
+        return self.createDataFrame([], schema)
+
+    def table(self, tableName: str) -> DataFrame:
+        return self._frame(q.Table(parse_table_name(tableName)))
+
+    def sql(self, sqlQuery: str, args: Mapping[str, Any] | Sequence[Any] | None = None, **kwargs: Any) -> DataFrame:
+        """Run a statement. `args` are the values of `:name` or `?`; `kwargs` those of `{name}`, DataFrames too."""
+        return commands.run_sql(self, sqlQuery, args, kwargs)
+
+    @property
+    def _semantics(self) -> Semantics:
+        return self.conf.semantics
+
+    def _analyzer(self, parameters: Mapping[str | int, Any] | None = None) -> Analyzer:
+        return Analyzer(self._catalog, self._semantics, self._sc.defaultParallelism, parameters)
+
+    def _frame(self, query: q.Input) -> DataFrame:
+        return DataFrame(query, self)
+
+    def _optimized(self, plan: Plan) -> Plan:
+        with deep_stack():
+            return self._apply_rules(self._cache.apply(plan, self._apply_rules))
+
+    def _apply_rules(self, plan: Plan) -> Plan:
+        with deep_stack():
+            return optimize(plan, self._rules, OPTIMIZER.get(self._semantics.settings))
+
+    def _fragment(self, plan: Plan, order: Order = Order.STREAM) -> Fragment:
+        """The statement that computes an analysed plan."""
+        return Fragment(self._optimized(plan), self._database, order)
+
+
+def _rdd_to_dataframe(rdd: RDD[Any], schema: Any, sampling_ratio: float | None) -> DataFrame:
+    return SparkSession.builder.getOrCreate().createDataFrame(rdd, schema, sampling_ratio)
+
+
+RDD._to_dataframe = _rdd_to_dataframe

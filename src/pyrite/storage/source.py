@@ -1,0 +1,71 @@
+"""The interface between a plan and the data that it reads."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, NamedTuple, Protocol
+
+from pyrite.engine.dataset import Dataset
+from pyrite.model.types import StructField, StructType
+
+SMALL_ROWS = 1000
+SMALL_BYTES = 64 << 10
+
+
+class Inputs(Protocol):
+    """Makes data visible to the statement that is being generated. A returned string is the name of a table."""
+
+    def arrow(self, data: Any) -> str:
+        """An Arrow table or dataset, or anything else that gives an Arrow stream."""
+
+    def dataset(self, dataset: Dataset, schema: StructType) -> str:
+        """A columnar dataset of internal batches. The table has one more column, `part`, the partition's number."""
+
+    def before_running(self, prepare: Callable[[], None]) -> None:
+        """Have `prepare` called before the statement runs. It is kept alive until that has ended."""
+
+
+class Request(NamedTuple):
+    positions: Sequence[int]
+    """The fields that are read: positions in the schema, followed by the hidden fields."""
+    alias: str
+    """The name that the scan must give its table, and by which it qualifies its columns."""
+    numbered: bool
+    """Whether `Reading.order` is wanted."""
+    partitioned: bool
+    """Whether `Reading.partition` is wanted."""
+    inputs: Inputs
+
+
+class Reading(NamedTuple):
+    """DuckDB SQL that reads a source. Rows come in the source's order."""
+
+    table: str
+    columns: Sequence[str]
+    order: Sequence[str] = ()
+    """Expressions that sort the rows into that order. If there are none, the planner numbers the rows."""
+    partition: str | None = None
+
+
+class Source:
+    """A table that plans read: rows in memory, a range, files, an RDD."""
+
+    schema: StructType
+    hidden_fields: Sequence[StructField] = ()
+    is_small = False
+    num_partitions: int | None = None
+    """Set if users can observe how it is partitioned; else the planner is free to choose."""
+    size: int | None = None
+    """Roughly, in bytes."""
+    files: Sequence[str] = ()
+
+    def read(self, request: Request) -> Reading:
+        raise NotImplementedError
+
+    def identity(self) -> Hashable:
+        """Equal for sources that give the same rows, so that a cache of one serves the other."""
+        return self
+
+    def describe(self) -> str:
+        """For `explain`. It must hold no secret."""
+        return type(self).__name__
