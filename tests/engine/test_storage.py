@@ -57,7 +57,7 @@ def test_a_task_that_mutates_a_record_does_not_change_the_cache(sc, make):
         return record[1][0]
 
     cached = sc.range(50).map(lambda n: (n, make() if n == 33 else (0,))).cache()
-    for _ in range(4):
+    for _ in range(8):
         assert cached.filter(lambda record: record[0] == 33).map(bump).collect() == [1]
 
 

@@ -30,7 +30,7 @@ class Backend(Protocol):
         """It takes no lock, so that a finalizer may call it."""
 
     def refresh(self) -> None:
-        """Have executors look for new modules, and drop the broadcasts that are gone, before their next task."""
+        """Have executors look for new modules, and drop their copies of what is gone, before their next task."""
 
     def launch(self, executor: str, work: Work) -> None: ...
 

@@ -1,7 +1,5 @@
 """The scheduler's output: what to do, and notices of its progress."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 

@@ -1,7 +1,5 @@
 """The scheduler's input: what happened."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 

@@ -97,6 +97,8 @@ class _Inputs:
             return codec.decode_records(codec.encode_records(self._spooled[source], node.columnar), node.columnar)
         if isinstance(node, Cached):
             self._task.metrics["blocks_read"] += 1
+            if node.in_memory and not node.columnar and self._task.site.read_hot_block:
+                return self._task.site.read_hot_block(node.address)
             return codec.decode_records(blocks.read(node.address), node.columnar)
         if node.keep is None:
             return self._compute(source, node)

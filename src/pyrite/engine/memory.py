@@ -16,7 +16,7 @@ from typing import Any
 
 from pyrite.engine import task
 
-_ATOMS = frozenset({int, float, str, bytes, bool, complex, type(None)})
+ATOMS = frozenset({int, float, str, bytes, bool, complex, type(None)})
 _SHARED = (type, ModuleType, FunctionType, BuiltinFunctionType)
 _POINTER = 8
 _MAX_DEPTH = 8
@@ -33,7 +33,7 @@ def size_of(value: Any) -> int:
 
 
 def _size(value: Any, depth: int, seen: set[int]) -> int:
-    if type(value) in _ATOMS:
+    if type(value) in ATOMS:
         return getsizeof(value) + _POINTER  # The allocator rounds up.
     if not depth or id(value) in seen or isinstance(value, _SHARED):
         return 0

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple, Protocol
 
-from pyrite.engine.work import TaskInfo
+from pyrite.engine.work import Address, TaskInfo
 
 
 class Folders(Protocol):
@@ -30,6 +30,8 @@ class Site(NamedTuple):
     task_memory: int
     """The bytes that one task's sorts, hash tables and buffers may take together."""
     wait_at_barrier: Callable[[int, str], Sequence[str]] | None = None
+    read_hot_block: Callable[[Address], Iterator[Any]] | None = None
+    """A faster way to the records of a block that is in memory."""
 
 
 class Task:

@@ -1,7 +1,5 @@
 """A task as an executor sees it: plain data, with no reference to the lineage."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -65,6 +63,8 @@ class Work(NamedTuple):
     root: BlockId
     num_reducers: int | None
     """Set if the output goes to a shuffle file; else it goes back to the driver."""
+    spare_memory: int
+    """The executor's share of what is free in the host's cache, in bytes."""
 
 
 class MapOutput(NamedTuple):

@@ -93,6 +93,7 @@ class LocalBackend:
             self._cancelled.add(worker)
 
     def delete_files(self, addresses: Sequence[Address]) -> None:
+        self.refresh()
         for _, path in addresses:
             with suppress(FileNotFoundError):
                 os.remove(path)

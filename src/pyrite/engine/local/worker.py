@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 
 from pyrite.engine import broadcasts
 from pyrite.engine import events as ev
+from pyrite.engine.decoded import DecodedBlocks
 from pyrite.engine.executor import run_task
 from pyrite.engine.failures import for_driver
 from pyrite.engine.files import set_files_folder
@@ -43,7 +44,8 @@ class _Worker:
     def __init__(self, descriptor: int, folders: _Folders, task_memory: int) -> None:
         self._input = open(descriptor, "rb", closefd=False)  # noqa: SIM115
         self._output = open(descriptor, "wb", closefd=False)  # noqa: SIM115
-        self._site = Site(HOST, folders, task_memory, self._wait_at_barrier)
+        self._decoded = DecodedBlocks()
+        self._site = Site(HOST, folders, task_memory, self._wait_at_barrier, self._decoded.read)
         self._pid = os.getpid()
         self._in_task = False
 
@@ -68,6 +70,8 @@ class _Worker:
                 self._in_task = True
                 if environment is not None:
                     _adopt(environment)
+                    self._decoded.sweep()
+                self._decoded.shrink_to(work.spare_memory)
                 return run_task(work, self._site)
             finally:
                 self._in_task = False

@@ -1,7 +1,5 @@
 """What settings can change about scheduling."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import NamedTuple
 

@@ -175,14 +175,17 @@ class Tasks:
         attempt.reads = [node.address for node in nodes.values() if isinstance(node, Cached)]
         for address in attempt.reads:
             self.cache.start_reading(address, executor)
+        spare = 0
         if executor != cmd.DRIVER:
+            host = self.slots.host_of[executor]
+            spare = (self._policy.cache_bytes - self.cache.memory_used(host)) // self.slots.hosts[host]
             self.slots.take(executor)
             self.on_executor[executor] = attempt
             self._busy[attempt.job.pool] += 1
             attempt.claims = [block for block in kept if block not in self._claims]
             self._claims.update(dict.fromkeys(attempt.claims, attempt))
         num_reducers = None if run.stage.output is None else run.stage.output.num_reducers
-        work = Work(info, nodes, (run.stage.dataset.id, partition), num_reducers)
+        work = Work(info, nodes, (run.stage.dataset.id, partition), num_reducers, spare)
         self._emit(cmd.Launch(executor, attempt.job.id, work))
 
     def _describe(self, run: Run, partition: int, host: str) -> tuple[_Nodes, set[int]] | None:
