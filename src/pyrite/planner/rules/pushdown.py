@@ -116,9 +116,14 @@ class _Pusher:
         left: list[Expr] = []
         right: list[Expr] = []
         if join.how == "inner":
-            left, rest = _split(own + conditions, join.left.ids)
+            own, conditions = [], own + conditions
+        # DuckDB makes a join of a subquery, and orders it well only if it sees it beside the other joins.
+        staying = [condition for condition in conditions if condition.find(Subquery)]
+        conditions = [condition for condition in conditions if condition not in staying]
+        if join.how == "inner":
+            left, rest = _split(conditions, join.left.ids)
             right, rest = _split(rest, join.right.ids)
-            # A condition that runs Python code or a subquery stays a filter.
+            # A condition that runs Python code stays a filter.
             own = [condition for condition in rest if _is_cheap(condition)]
             conditions = [condition for condition in rest if not _is_cheap(condition)]
         elif join.how == "right":
@@ -128,7 +133,7 @@ class _Pusher:
             left, conditions = _split(conditions, join.left.ids)
             right, own = _split(own, join.right.ids)
         sides = self.push(join.left, left), self.push(join.right, right)
-        return _filtered(p.Join(*sides, join.how, conjunction(own) if own else None), conditions)
+        return _filtered(p.Join(*sides, join.how, conjunction(own) if own else None), conditions + staying)
 
 
 def _in_terms_of(child: Plan, union: p.Union, conditions: list[Expr]) -> list[Expr]:

@@ -45,10 +45,15 @@ def show(self: DataFrame, n: int = 20, truncate: bool | int = True, vertical: bo
     print(show_string(self, n, truncate, vertical))
 
 
+def as_text(frame: DataFrame) -> DataFrame:
+    """Each value as `show` prints it."""
+    return frame._select([s.call("$show", column) for column in frame._plan.output])
+
+
 def show_string(self: DataFrame, n: int = 20, truncate: bool | int = True, vertical: bool = False) -> str:
     limit = _DEFAULT_WIDTH if truncate is True else int(truncate)
     n = min(max(n, 0), 2**31 - 2)
-    texts = self.limit(n + 1)._select([s.call("$show", column) for column in self._plan.output]).collect()
+    texts = as_text(self.limit(n + 1)).collect()
     header = [name.translate(_ESCAPES) for name in self.columns]
     rows = [[_cut(cell.translate(_ESCAPES), limit) for cell in row] for row in texts[:n]]
     text = _records(header, rows) if vertical else _table(header, rows, right_aligned=limit > 0)

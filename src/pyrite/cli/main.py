@@ -1,0 +1,55 @@
+"""The command line: `pyrite submit`, `pyrite shell` and `pyrite sql`."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from typing import NoReturn
+
+from pyrite.cli import launch, prompts, submit
+from pyrite.model.activation import activate
+from pyrite.model.errors import PySparkException
+from pyrite.model.version import SPARK_VERSION
+
+
+class _ShowVersion(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> NoReturn:
+        from importlib.metadata import version
+
+        print(f"Pyrite {version('pyrite')}, which matches Spark {SPARK_VERSION}")
+        parser.exit()
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="pyrite", description="Run PySpark programs with no JVM.")
+    parser.add_argument("--version", action=_ShowVersion, nargs=0, help="show the version and exit")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(name: str, summary: str) -> argparse.ArgumentParser:
+        subparser = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        launch.add_options(subparser)
+        return subparser
+
+    run = command("submit", "run a PySpark program, as spark-submit does")
+    run.add_argument("program", help="a Python file")
+    run.add_argument("arguments", nargs=argparse.REMAINDER, help="the program's own arguments")
+    run.set_defaults(run=submit.run)
+
+    command("shell", "start Python with `spark` and `sc` ready").set_defaults(run=prompts.python_shell)
+
+    sql = command("sql", "run SQL statements, or start a SQL prompt")
+    source = sql.add_mutually_exclusive_group()
+    source.add_argument("-e", dest="text", metavar="SQL", help="run these statements")
+    source.add_argument("-f", dest="file", metavar="FILE", help="run the statements in this file")
+    sql.set_defaults(run=prompts.sql)
+    return parser
+
+
+def main() -> NoReturn:
+    options = _parser().parse_args()
+    try:
+        launch.apply(options)
+    except (OSError, PySparkException) as error:
+        sys.exit(f"pyrite: {error}")
+    activate()
+    sys.exit(options.run(options))
