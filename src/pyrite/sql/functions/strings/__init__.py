@@ -1,4 +1,7 @@
 """Functions on strings and binary values."""
 
-from pyrite.sql.functions.strings.like import *
+from pyrite.sql.functions.strings.characters import *
+from pyrite.sql.functions.strings.joining import *
+from pyrite.sql.functions.strings.searching import *
 from pyrite.sql.functions.strings.slicing import *
+from pyrite.sql.functions.strings.wildcards import *

@@ -1,0 +1,116 @@
+"""Finding and replacing plain text."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from pyrite.model import types as t
+from pyrite.model.errors import SparkRuntimeException
+from pyrite.native.sql import unless_null
+from pyrite.planner.functions import Apply, define, optional, scalar
+from pyrite.sql.functions.build import Column, ColumnOrName, call, given, literal
+from pyrite.sql.functions.strings.lowering import all_binary, by_row, known
+
+__all__ = ["contains", "endswith", "find_in_set", "instr", "locate", "position", "replace", "startswith"]
+
+
+def _define_test(name: str, native: str, on_bytes: Callable[[bytes, bytes], bool]) -> None:
+    define(name, takes=[t.STRING, t.STRING], returns=t.BOOLEAN, duckdb=native + "({args})")
+    define(name, when=all_binary, takes=[t.BINARY, t.BINARY], returns=t.BOOLEAN, duckdb=by_row(on_bytes), nullable=True)
+
+
+_define_test("contains", "contains", bytes.__contains__)
+_define_test("startswith", "starts_with", bytes.startswith)
+_define_test("endswith", "ends_with", bytes.endswith)
+
+
+def contains(left: ColumnOrName, right: ColumnOrName) -> Column:
+    """Whether `right` occurs in `left`."""
+    return call("contains", left, right)
+
+
+def startswith(str: ColumnOrName, prefix: ColumnOrName) -> Column:
+    """Whether the string starts with `prefix`."""
+    return call("startswith", str, prefix)
+
+
+def endswith(str: ColumnOrName, suffix: ColumnOrName) -> Column:
+    """Whether the string ends with `suffix`."""
+    return call("endswith", str, suffix)
+
+
+def _locate(call: Apply, needle: str, text: str, start: str) -> str:
+    if known(call, 2) == 1:
+        return f"instr({text}, {needle})"
+    found = f"coalesce(nullif(instr(substr({text}, {start}), {needle}), 0) + {start} - 1, 0)"
+    position = f"CASE WHEN {start} < 1 THEN 0 WHEN {needle} = '' THEN 1 ELSE {found} END"
+    return f"CASE WHEN {start} IS NULL THEN 0 ELSE {unless_null([needle, text], position)} END"
+
+
+@scalar(
+    takes=[t.STRING, t.STRING, optional(t.INT, 1)],
+    returns=t.INT,
+    duckdb=_locate,
+    nullable=lambda call: call.args[0].nullable or call.args[1].nullable,
+    aliases=["position"],
+)
+def locate(substr: str, str: ColumnOrName, pos: int = 1) -> Column:
+    """The position, from 1, at which `substr` first occurs at or after `pos`; 0 if it does not."""
+    return call("locate", literal(substr), str, pos)
+
+
+def position(substr: ColumnOrName, str: ColumnOrName, start: ColumnOrName | None = None) -> Column:
+    """Like `locate`, with a column to look for."""
+    return call("position", substr, str, *given(start))
+
+
+def _nth_occurrence(text: str, needle: str, start: int, occurrence: int) -> int:
+    if occurrence < 1:
+        message = f"`instr` counts occurrences from 1, so there is no occurrence {occurrence}."
+        raise SparkRuntimeException(message, "INVALID_PARAMETER_VALUE.OCCURRENCE")
+    if not start or not needle:
+        return int(start != 0)
+    found = start - 2 if start > 0 else len(text) + start + 1
+    for _ in range(occurrence):
+        if start > 0:
+            found = text.find(needle, found + 1)
+        else:
+            found = text.rfind(needle, 0, max(found - 1 + len(needle), 0))
+        if found < 0:
+            break
+    return found + 1
+
+
+define(
+    "instr",
+    when=lambda *kinds: len(kinds) > 2,
+    takes=[t.STRING, t.STRING, t.INT, optional(t.INT, 1)],
+    returns=t.INT,
+    duckdb=by_row(_nth_occurrence),
+)
+
+
+@scalar(takes=[t.STRING, t.STRING], returns=t.INT, duckdb="instr({0}, {1})")
+def instr(
+    str: ColumnOrName, substr: Column | str, start: Column | int | None = None, occurrence: Column | int | None = None
+) -> Column:
+    """The position, from 1, of an occurrence of `substr`, or 0. A negative `start` searches from the end."""
+    if occurrence is not None and start is None:
+        start = 1
+    return call("instr", str, literal(substr), *given(start, occurrence))
+
+
+def _find_in_set(_: Apply, item: str, items: str) -> str:
+    return unless_null([item, items], f"coalesce(list_position(string_split({items}, ','), {item}), 0)")
+
+
+@scalar(takes=[t.STRING, t.STRING], returns=t.INT, duckdb=_find_in_set)
+def find_in_set(str: ColumnOrName, str_array: ColumnOrName) -> Column:
+    """The position, from 1, of the string among comma-separated ones; 0 if it is not there."""
+    return call("find_in_set", str, str_array)
+
+
+@scalar(takes=[t.STRING, t.STRING, optional(t.STRING, "")], returns=t.STRING, duckdb="replace({args})")
+def replace(src: ColumnOrName, search: ColumnOrName, replace: ColumnOrName | None = None) -> Column:
+    """The string with `replace`, or nothing, in place of each occurrence of `search`."""
+    return call("replace", src, search, *given(replace))
