@@ -53,6 +53,20 @@ def to_local(instant: int, zone: str) -> int:
     return instant + offset // MICROSECOND
 
 
+def is_summer_time(instant: int, zone: str) -> bool:
+    return bool(_near(instant).replace(tzinfo=dt.UTC).astimezone(time_zone(zone)).dst())
+
+
+def zone_id(zone: str) -> str:
+    """The name by which Java knows a zone: `+01:00` for `+1`, and `America/Los_Angeles` for `PST`."""
+    rules = time_zone(zone)
+    if not isinstance(rules, dt.timezone):
+        return str(rules)
+    prefix = re.match(r"(?:Etc/)?(?:UTC|GMT|UT)|", zone)
+    assert prefix is not None
+    return prefix[0] + str(rules).removeprefix("UTC") or "Z"
+
+
 def parse_date(text: str) -> int | None:
     match = _DATE.fullmatch(text.strip(BLANKS))
     try:
