@@ -2,6 +2,7 @@
 
 from pyrite.sql.functions.strings.characters import *
 from pyrite.sql.functions.strings.joining import *
+from pyrite.sql.functions.strings.regexps import *
 from pyrite.sql.functions.strings.searching import *
 from pyrite.sql.functions.strings.slicing import *
 from pyrite.sql.functions.strings.wildcards import *

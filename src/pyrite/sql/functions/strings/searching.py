@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from itertools import islice
 
 from pyrite.model import types as t
 from pyrite.model.errors import SparkRuntimeException
@@ -70,15 +71,9 @@ def _nth_occurrence(text: str, needle: str, start: int, occurrence: int) -> int:
         raise SparkRuntimeException(message, "INVALID_PARAMETER_VALUE.OCCURRENCE")
     if not start or not needle:
         return int(start != 0)
-    found = start - 2 if start > 0 else len(text) + start + 1
-    for _ in range(occurrence):
-        if start > 0:
-            found = text.find(needle, found + 1)
-        else:
-            found = text.rfind(needle, 0, max(found - 1 + len(needle), 0))
-        if found < 0:
-            break
-    return found + 1
+    places = range(start - 1, len(text)) if start > 0 else range(len(text) + start, -1, -1)
+    found = (place + 1 for place in places if text.startswith(needle, place))
+    return next(islice(found, occurrence - 1, None), 0)
 
 
 define(

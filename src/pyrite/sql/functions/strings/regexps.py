@@ -1,0 +1,204 @@
+"""Functions that take a regular expression, in Java's dialect."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from pyrite.model import types as t
+from pyrite.native.sql import each, let, quote
+from pyrite.planner.functions import ANY, Apply, constant, define, mismatch, optional, scalar
+from pyrite.sql.functions.build import Column, ColumnOrName, call, given, literal
+from pyrite.sql.functions.strings.lowering import in_python, known
+
+if TYPE_CHECKING:
+    from pyrite.sql.functions.strings.java_regex.translation import Translation
+
+__all__ = [
+    "regexp",
+    "regexp_count",
+    "regexp_extract",
+    "regexp_extract_all",
+    "regexp_instr",
+    "regexp_like",
+    "regexp_replace",
+    "regexp_substr",
+    "rlike",
+    "split",
+]
+
+# DuckDB can refer to no group after this one.
+_LAST_GROUP = 9
+
+
+def _lowering(kernel: str, native: Callable[[Apply, Translation, str], str | None]) -> Callable[..., str]:
+    """`native` gives the SQL for a literal pattern, or None where it would not be exact. The rest is left to the
+    function of `java_regex.matching` that is called `kernel`."""
+
+    def lower(call: Apply, text: str, *others: str) -> str:
+        from pyrite.sql.functions.strings.java_regex import matching, translation
+
+        exact = in_python(getattr(matching, kernel), call, text, *others)
+        written = known(call, 1)
+        pattern = None if written is None else translation.for_re2(written)
+        if pattern is None or (fast := native(call, pattern, text)) is None:
+            return exact
+        if not pattern.hazard:
+            return fast
+        return f"CASE WHEN regexp_matches({text}, {quote(pattern.hazard)}) THEN {exact} ELSE {fast} END"
+
+    return lower
+
+
+def _matches(_: Apply, pattern: Translation, text: str) -> str:
+    return f"regexp_matches({text}, {quote(pattern.pattern)})"
+
+
+@scalar(
+    takes=[t.STRING, t.STRING],
+    returns=t.BOOLEAN,
+    duckdb=_lowering("matches", _matches),
+    shown=lambda call, text, pattern: f"{call.name.upper()}({text}, {pattern})",
+    aliases=["regexp", "regexp_like"],
+)
+def rlike(str: ColumnOrName, regexp: ColumnOrName) -> Column:
+    """Whether the regular expression matches anywhere in the string."""
+    return call("rlike", str, regexp)
+
+
+def regexp(str: ColumnOrName, regexp: ColumnOrName) -> Column:
+    """The same as `rlike`."""
+    return call("regexp", str, regexp)
+
+
+def regexp_like(str: ColumnOrName, regexp: ColumnOrName) -> Column:
+    """The same as `rlike`."""
+    return call("regexp_like", str, regexp)
+
+
+def _native_group(call: Apply, pattern: Translation) -> int | None:
+    group = known(call, 2)
+    return group if group in range(min(pattern.groups, _LAST_GROUP) + 1) else None
+
+
+def _extract(call: Apply, pattern: Translation, text: str) -> str | None:
+    group = _native_group(call, pattern)
+    return None if group is None else f"regexp_extract({text}, {quote(pattern.pattern)}, {group})"
+
+
+@scalar(takes=[t.STRING, t.STRING, optional(t.INT, 1)], returns=t.STRING, duckdb=_lowering("extract", _extract))
+def regexp_extract(str: ColumnOrName, pattern: str, idx: int) -> Column:
+    """Group `idx` of the first match; empty if there is no match, or the group took no part in it."""
+    return call("regexp_extract", str, literal(pattern), idx)
+
+
+def _extract_all(call: Apply, pattern: Translation, text: str) -> str | None:
+    group = _native_group(call, pattern)
+    if group is None or pattern.can_be_empty:
+        return None
+    found = f"regexp_extract_all({text}, {quote(pattern.pattern)}, {group})"
+    return each(found, lambda item: f"coalesce({item}, '')") if group else found
+
+
+@scalar(
+    takes=[t.STRING, t.STRING, optional(t.INT, 1)],
+    returns=t.ArrayType(t.STRING),
+    duckdb=_lowering("extract_all", _extract_all),
+)
+def regexp_extract_all(str: ColumnOrName, regexp: ColumnOrName, idx: Column | int | None = None) -> Column:
+    """Group `idx`, by default the first, of every match."""
+    return call("regexp_extract_all", str, regexp, *given(idx))
+
+
+define("$count_items", takes=[ANY], returns=t.INT, duckdb="len({0})")
+
+
+@scalar(takes=[t.STRING, t.STRING], formula="`$count_items`(regexp_extract_all(_0, _1, 0))")
+def regexp_count(str: ColumnOrName, regexp: ColumnOrName) -> Column:
+    """The number of matches."""
+    return call("regexp_count", str, regexp)
+
+
+@scalar(takes=[t.STRING, t.STRING], formula="nullif(regexp_extract(_0, _1, 0), '')")
+def regexp_substr(str: ColumnOrName, regexp: ColumnOrName) -> Column:
+    """The first match; NULL if there is none, or it is empty."""
+    return call("regexp_substr", str, regexp)
+
+
+def _position(call: Apply, pattern: Translation, text: str) -> str | None:
+    if known(call, 2) is None:
+        return None
+    before = f"regexp_extract({text}, {quote(f'^((?s:.*?))(?:{pattern.pattern})')}, 1)"
+    return f"(length({before}) + CAST({_matches(call, pattern, text)} AS INTEGER))"
+
+
+@scalar(takes=[t.STRING, t.STRING, optional(t.INT, 0)], returns=t.INT, duckdb=_lowering("position_of", _position))
+def regexp_instr(str: ColumnOrName, regexp: ColumnOrName, idx: Column | int | None = None) -> Column:
+    """The position, from 1, at which the first match starts; 0 if there is none."""
+    return call("regexp_instr", str, regexp, *given(idx))
+
+
+def _replace(call: Apply, pattern: Translation, text: str) -> str | None:
+    from pyrite.sql.functions.strings.java_regex.translation import parse_replacement
+
+    if known(call, 2) is None or known(call, 3) != 1:
+        return None
+    try:
+        parts = parse_replacement(known(call, 2), pattern)
+    except ValueError:
+        return None
+    literals = [part for part in parts if isinstance(part, str)]
+    if pattern.plain and literals == parts:
+        return f"replace({text}, {quote(pattern.plain)}, {quote(''.join(literals))})"
+    # RE2 skips an empty match that follows another match. That shows only if it would add text.
+    skips_matches = pattern.can_be_empty and literals and not pattern.is_anchored
+    if skips_matches or any(isinstance(part, int) and part > _LAST_GROUP for part in parts):
+        return None
+    rewrite = "".join(part.replace("\\", "\\\\") if isinstance(part, str) else f"\\{part}" for part in parts)
+    return f"regexp_replace({text}, {quote(pattern.pattern)}, {quote(rewrite)}, 'g')"
+
+
+def _replace_type(call: Apply) -> t.DataType:
+    position = call.value(3)
+    if position is not None and position < 1:
+        raise mismatch("VALUE_OUT_OF_RANGE", f"`regexp_replace` counts positions from 1; it can't start at {position}.")
+    return t.STRING
+
+
+@scalar(
+    takes=[t.STRING, t.STRING, t.STRING, optional(constant(t.INT), 1)],
+    returns=_replace_type,
+    duckdb=_lowering("replace", _replace),
+)
+def regexp_replace(
+    string: ColumnOrName, pattern: str | Column, replacement: str | Column, position: Column | int | None = None
+) -> Column:
+    """The string with `replacement`, in which `$1` is the first group, in place of every match."""
+    return call("regexp_replace", string, literal(pattern), literal(replacement), *given(position))
+
+
+def _split(call: Apply, pattern: Translation, text: str) -> str | None:
+    limit = known(call, 2)
+    if limit is None:
+        return None
+    if not pattern.plain and known(call, 1) != "":
+        is_exact = limit <= 0 and not pattern.can_be_empty
+        return f"regexp_split_to_array({text}, {quote(pattern.pattern)})" if is_exact else None
+    separator = quote(pattern.plain or "")
+
+    def limited(parts: str) -> str:
+        rest = f"concat_ws({separator}, {parts}[{limit}:])"
+        return f"CASE WHEN len({parts}) > {limit} THEN list_append({parts}[:{limit - 1}], {rest}) ELSE {parts} END"
+
+    parts = f"string_split({text}, {separator})"
+    return let(limited, parts) if limit > 0 else parts
+
+
+@scalar(
+    takes=[t.STRING, t.STRING, optional(t.INT, -1)],
+    returns=t.ArrayType(t.STRING, False),
+    duckdb=_lowering("split", _split),
+)
+def split(str: ColumnOrName, pattern: Column | str, limit: ColumnOrName | int = -1) -> Column:
+    """The parts between the matches. With a positive `limit` there are at most so many, and the last is the rest."""
+    return call("split", str, literal(pattern), limit)
