@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: demo test lint format bench
+.PHONY: demo test lint format bench faults
 
 demo: $(READY)
 	$(BIN)/pyrite submit examples/demo.py
@@ -24,6 +24,10 @@ format: $(READY)
 # For example: make bench FILTER=tpch SKIP=spark
 bench: $(READY)
 	$(BIN)/python -m bench '$(FILTER)' --skip '$(SKIP)'
+
+# The long run of the fault tests: simulated schedules, and jobs whose real workers are killed.
+faults: $(READY)
+	PYRITE_SCHEDULES=10000 PYRITE_KILL_RUNS=200 $(BIN)/pytest -q tests/engine/test_simulation.py tests/engine/test_recovery.py
 
 $(READY): pyproject.toml constraints.txt
 	test -x $(BIN)/uv || { $(PYTHON) -m venv .venv && $(BIN)/python -m pip install --quiet -c constraints.txt uv; }
