@@ -43,7 +43,7 @@ def _peak_growth(run: Callable[[], None]) -> int:
     """The most by which the summed resident memory of all processes rises during `run`."""
     import psutil
 
-    processes = [psutil.Process(), *psutil.Process().children()]
+    processes = [psutil.Process(), *psutil.Process().children(recursive=True)]
     readings = []
     done = threading.Event()
 

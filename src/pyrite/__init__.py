@@ -1,5 +1,8 @@
 """Apache Spark's APIs in Python, with no JVM. This package mirrors `pyspark` name for name."""
 
+from importlib import import_module
+from typing import Any
+
 from pyrite.engine.levels import StorageLevel
 from pyrite.model.activation import activate
 from pyrite.model.version import SPARK_VERSION as __version__
@@ -14,3 +17,36 @@ from pyrite.rdd.rdd import RDD
 from pyrite.rdd.status import SparkExecutorInfo, SparkJobInfo, SparkStageInfo, StatusTracker
 from pyrite.rdd.taskcontext import BarrierTaskContext, BarrierTaskInfo, TaskContext
 from pyrite.serializers import CPickleSerializer, MarshalSerializer
+
+__all__ = [
+    "RDD",
+    "Accumulator",
+    "AccumulatorParam",
+    "BarrierTaskContext",
+    "BarrierTaskInfo",
+    "Broadcast",
+    "CPickleSerializer",
+    "InheritableThread",
+    "MarshalSerializer",
+    "RDDBarrier",
+    "SparkConf",
+    "SparkContext",
+    "SparkExecutorInfo",
+    "SparkFiles",
+    "SparkJobInfo",
+    "SparkStageInfo",
+    "StatusTracker",
+    "StorageLevel",
+    "TaskContext",
+    "__version__",
+    "inheritable_thread_target",
+]
+
+
+def __getattr__(name: str) -> Any:
+    """PySpark's top level has these too. They are loaded on demand, since workers and RDD programs need no SQL."""
+    if name == "sql":
+        return import_module("pyrite.sql")
+    if name in ("Row", "SQLContext"):
+        return getattr(import_module("pyrite.sql"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

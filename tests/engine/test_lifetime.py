@@ -99,7 +99,7 @@ def test_nothing_outlives_a_killed_driver(launch, tmp_path, eventually):
     eventually(lambda: len(list(tmp_path.glob("started*"))) == 2)
     memory_folder = driver.stdout.readline().strip()
     family = psutil.Process(driver.pid).children(recursive=True)
-    assert len(family) == 5 and os.listdir(memory_folder) and os.listdir(tmp_path / "out")
+    assert len(family) == 6 and os.listdir(memory_folder) and os.listdir(tmp_path / "out")
     driver.kill()
     eventually(lambda: all(map(is_gone, family)))
     assert os.listdir(tmp_path / "scratch") == os.listdir(tmp_path / "out") == []

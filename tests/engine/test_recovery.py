@@ -161,3 +161,26 @@ def test_a_speculated_task_is_counted_and_committed_once(start, tmp_path):
     assert sc.textFile(tmp_path / "out").map(int).collect() == list(range(8))
     assert total.value == 8
     assert os.listdir(tmp_path) == ["out"]
+
+
+def test_a_bare_except_does_not_hide_a_lost_input(sc):
+    def careless(records):
+        try:
+            yield from records
+        except:  # noqa: E722
+            return
+
+    shuffled = sc.range(100).repartition(2)
+    shuffled.count()
+    lose_shuffle_files(sc._engine.scratch.folder, None)
+    assert shuffled.mapPartitions(careless).sum() == 4950
+
+
+def test_the_process_that_starts_workers_is_replaced_too(start):
+    def kill_family(n):
+        if n and not TaskContext.get().attemptNumber():
+            os.kill(os.getppid(), signal.SIGKILL)
+            os.kill(os.getpid(), signal.SIGKILL)
+        return n
+
+    assert start().range(2).map(kill_family).collect() == [0, 1]

@@ -1,5 +1,6 @@
 """Partitions and seeded samples hold what they hold on PySpark 4.3, where the expected values are from."""
 
+from fractions import Fraction
 from operator import add
 
 import pytest
@@ -91,3 +92,9 @@ def test_co_partitioned_rdds_are_joined_without_a_shuffle(sc):
 def test_bad_arguments(sc, call):
     with pytest.raises(ValueError):
         call(sc.range(4))
+
+
+@pytest.mark.parametrize("key", [frozenset([None]), int, (Fraction, None), Ellipsis])
+def test_all_workers_agree_on_keys_whose_hash_is_an_address(sc, key):
+    on_each_worker = sc.range(2).barrier().mapPartitions(lambda _: [(key, 1)])
+    assert on_each_worker.reduceByKey(add, 97).collect() == [(key, 2)]

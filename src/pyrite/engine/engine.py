@@ -101,16 +101,28 @@ class Engine:
     ) -> Iterator[list[Any]]:
         """The records of each partition, from a job for each turn that starts only when it is needed, or one ahead."""
         shuffles = [each.id for d in dataset.ancestors() for each in d.dependencies if isinstance(each, Shuffle)]
-        expected = None
-        for results in (self._run_ahead if prefetch else self._run_each)(dataset, turns):
+        expected: list[int | None] = []
+
+        def finish(job: _Job) -> list[list[Any]]:
+            results = self._finish(job)
             versions = [self._scheduler.outputs.versions.get(shuffle) for shuffle in shuffles]
-            if expected not in (None, versions):
+            if expected and versions != expected:
                 raise SparkRuntimeException(
                     "Shuffle files were lost, and came out differently when they were computed again. The records "
                     "still to come don't match those already returned, so start again."
                 )
-            expected = versions
-            yield from results
+            expected[:] = versions
+            return results
+
+        ready: list[list[Any]] = []
+        for partitions in turns:
+            with self._submitted(dataset, partitions) as job:
+                yield from ready
+                ready = finish(job)
+            if not prefetch:
+                yield from ready
+                ready = []
+        yield from ready
 
     def shuffle(self, parent: Dataset, num_reducers: int) -> Shuffle:
         """A wide dependency on `parent`, whose files are deleted once nothing refers to it."""
@@ -170,19 +182,6 @@ class Engine:
         self._loop.post(done.set)
         while self._loop.ended is None and not done.wait(_REDRAW_SECONDS):
             pass
-
-    def _run_each(self, dataset: Dataset, turns: Iterable[Sequence[int]]) -> Iterator[list[list[Any]]]:
-        return (self.run(dataset, partitions) for partitions in turns)
-
-    def _run_ahead(self, dataset: Dataset, turns: Iterable[Sequence[int]]) -> Iterator[list[list[Any]]]:
-        results = None
-        for partitions in turns:
-            with self._submitted(dataset, partitions) as job:
-                if results is not None:
-                    yield results
-                results = self._finish(job)
-        if results is not None:
-            yield results
 
     @contextmanager
     def _submitted(self, dataset: Dataset, partitions: Sequence[int] | None) -> Iterator[_Job]:

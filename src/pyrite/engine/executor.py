@@ -43,12 +43,14 @@ def run_task(work: Work, site: Site, on_driver: bool = False) -> TaskDone | Inpu
                 output = list(codec.encode_records(records, work.nodes[work.root].columnar))
                 task.metrics["result_bytes"] = sum(map(len, output))
             updates = codec.dumps(task.updates) if task.updates else None
+        if task.lost:
+            raise LostInput(task.lost)
     except BaseException as error:
         for path in task.files:
             with suppress(FileNotFoundError):
                 os.remove(path)
-        if isinstance(error, LostInput):
-            return InputLost(work.info.task, error.addresses)
+        if task.lost and isinstance(error, Exception | LostInput):
+            return InputLost(work.info.task, list(dict.fromkeys(task.lost)))
         raise
     task.metrics["cpu_seconds"] = time.thread_time() - started
     return TaskDone(work.info.task, output, list(inputs.stored.values()), updates, dict(task.metrics))
@@ -117,4 +119,4 @@ class _Inputs:
         # Unpickled for each partition: what a function does to its closure stays in that partition.
         operator = pickle.loads(node.code) if isinstance(node.code, bytes) else node.code
         inputs = [partial(self._open, source) for source in node.inputs]
-        return operator.compute(Partition(block[1], node.split, inputs))
+        return iter(operator.compute(Partition(block[1], node.split, inputs)))

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import errno
 import os
+import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from pyrite.engine import task
 from pyrite.model import errors
 
 if TYPE_CHECKING:
@@ -25,7 +27,8 @@ class LostInput(BaseException):
 
     def __init__(self, addresses: Sequence[Address]) -> None:
         super().__init__(addresses)
-        self.addresses = list(dict.fromkeys(addresses))
+        if running := task.current():  # In case a bare `except` swallows it all the same.
+            running.lost += addresses
 
 
 def for_driver(error: BaseException) -> errors.PySparkException:
@@ -33,8 +36,7 @@ def for_driver(error: BaseException) -> errors.PySparkException:
     from traceback import TracebackException
 
     report = TracebackException.from_exception(error)
-    ours = not report.stack or is_own_file(report.stack[-1].filename)
-    if isinstance(error, OSError) and error.errno in _OUT_OF_SPACE and (ours or "shutil" in report.stack[-1].filename):
+    if isinstance(error, OSError) and error.errno in _OUT_OF_SPACE and _is_from_own_code(error):
         message = (
             f"A task could not write its data: {error.strerror}. Free some space, or else write the output "
             "elsewhere or set spark.local.dir, which holds shuffles, spills and caches, to a larger disk."
@@ -50,6 +52,14 @@ def for_driver(error: BaseException) -> errors.PySparkException:
 
 def is_own_file(filename: str) -> bool:
     return filename == GENERATED_FILE or filename.startswith(_PACKAGE_FOLDER)
+
+
+def _is_from_own_code(error: BaseException) -> bool:
+    """Whether Pyrite raised the error, or the standard library on its behalf."""
+    from traceback import walk_tb
+
+    packages = [frame.f_globals.get("__name__", "pyrite").split(".")[0] for frame, _ in walk_tb(error.__traceback__)]
+    return [name for name in packages if name not in sys.stdlib_module_names][-1:] == ["pyrite"]
 
 
 def _drop_own_frames(report: TracebackException | None) -> None:

@@ -44,6 +44,8 @@ class Task:
         self.reserved = 0
         """How much of the site's task memory is in use."""
         self.files: list[str] = []
+        self.lost: list[Address] = []
+        """The inputs that it found to be gone or damaged."""
 
     def new_file(self, name: str, in_memory: bool = False) -> str:
         """The path for a file that outlives the task if it succeeds."""

@@ -20,11 +20,11 @@ _ROUTED_BYTES_PER_REDUCER = 1 << 17
 
 
 def portable_hash(x: Hashable) -> int:
-    """A hash that is the same in every worker, also for None and for tuples that hold it."""
+    """A hash that is the same in every worker, also for None, for classes and for tuples that hold them."""
     if x is None:
         return 0
     if not isinstance(x, tuple):
-        return hash(x)
+        return hash(x.__qualname__ if isinstance(x, type) else x)  # A class's own hash is its address.
     combined = _TUPLE_SEED
     for item in x:
         part = hash(item) if type(item) in _SIMPLE_KEYS else portable_hash(item)

@@ -81,7 +81,7 @@ class RDD(Generic[T_co]):
     def _seal(self) -> Dataset:
         """Make this RDD a dataset for good, so that the steps after it read that and are not fused with it."""
         dataset = self._dataset
-        self._source = lambda: dataset
+        self._source, self._step = lambda: dataset, None
         return dataset
 
     def _then(self, kind: Kind, function: object = None, keeps_partitioner: bool = False) -> RDD[Any]:

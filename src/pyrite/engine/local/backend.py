@@ -20,6 +20,7 @@ from pyrite.engine.work import Address, Block, Work
 if TYPE_CHECKING:
     from concurrent.futures import ThreadPoolExecutor
 
+    from pyrite.engine.local.nursery import Nursery
     from pyrite.engine.local.process import WorkerProcess
 
 _ENV_PREFIX = "spark.executorEnv."
@@ -33,6 +34,7 @@ class LocalBackend:
         self._scratch = scratch
         self._task_memory = task_memory
         self._variables = {k.removeprefix(_ENV_PREFIX): v for k, v in settings.items() if k.startswith(_ENV_PREFIX)}
+        self._nursery: Nursery | None = None
         self._workers: dict[str, WorkerProcess] = {}
         self._by_descriptor: dict[int, WorkerProcess] = {}
         self._cancelled: set[WorkerProcess] = set()
@@ -115,6 +117,8 @@ class LocalBackend:
             self._copier.shutdown(cancel_futures=True)
         for worker in list(self._workers.values()):
             self._reap(worker)
+        if self._nursery is not None:
+            self._nursery.close()
 
     def _copy(self, source: Block, copy: Block) -> None:
         import shutil
@@ -129,9 +133,20 @@ class LocalBackend:
         self.wake()
 
     def _start(self, executor: str) -> WorkerProcess:
+        from pyrite.engine.local.nursery import Nursery
         from pyrite.engine.local.process import WorkerProcess
 
-        worker = WorkerProcess(executor, self._scratch, self._task_memory, self._variables)
+        worker = None
+        if self._nursery is not None:
+            try:
+                worker = WorkerProcess(executor, self._scratch, self._nursery)
+            except ChildProcessError:  # Something has killed the nursery. Its workers must not mix with the next's.
+                self._nursery.close()
+                for orphan in list(self._workers.values()):
+                    self._lose(orphan)
+        if worker is None:
+            self._nursery = Nursery(self._scratch, self._task_memory, self._variables)
+            worker = WorkerProcess(executor, self._scratch, self._nursery)
         self._workers[executor] = self._by_descriptor[worker.descriptor] = worker
         self._poll.register(worker.descriptor, select.POLLIN)
         return worker
@@ -144,10 +159,7 @@ class LocalBackend:
         try:
             event = worker.receive()
         except EOFError:
-            reason = self._reap(worker)
-            if worker.task is not None:
-                self._delete_files_of(worker.task)
-                self._events.append(ev.ExecutorLost(worker.name, reason))
+            self._lose(worker)
             return
         if event is None:
             return
@@ -165,6 +177,12 @@ class LocalBackend:
             worker.send_due_signals(now)
         delays = [worker.signals[0][0] - now for worker in self._cancelled if worker.signals]
         return min(delays if timeout is None else [timeout, *delays], default=None)
+
+    def _lose(self, worker: WorkerProcess) -> None:
+        reason = self._reap(worker)
+        if worker.task is not None:
+            self._delete_files_of(worker.task)
+            self._events.append(ev.ExecutorLost(worker.name, reason))
 
     def _reap(self, worker: WorkerProcess) -> str:
         self._poll.unregister(worker.descriptor)

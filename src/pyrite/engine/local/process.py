@@ -6,24 +6,20 @@ import os
 import pickle
 import signal
 import socket
-import subprocess
-import sys
-from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
+from pyrite.engine.local.nursery import Nursery
 from pyrite.engine.local.protocol import HEADER, Environment, frame
 from pyrite.engine.scratch import Scratch
 
-# A fresh interpreter, never a fork, that does not import the user's script: it needs no `__main__` guard.
-_BOOT = "import sys; sys.path[:] = sys.argv[5:]; from pyrite.engine.local.worker import main; main()"
 _READ_BYTES = 1 << 16
 # A task that is no longer wanted may end by itself at first. Then it is interrupted, and at last killed.
 _ESCALATION = ((0.1, signal.SIGTERM), (1.1, signal.SIGKILL))
 
 
 class WorkerProcess:
-    def __init__(self, name: str, scratch: Scratch, task_memory: int, variables: Mapping[str, str]) -> None:
+    def __init__(self, name: str, scratch: Scratch, nursery: Nursery) -> None:
         self.name = name
         self.task: int | None = None
         self.environment: Environment | None = None
@@ -33,21 +29,18 @@ class WorkerProcess:
         self._scratch = scratch
         self._outgoing = memoryview(b"")
         self._incoming = bytearray()
+        self._nursery = nursery
         self._socket, theirs = socket.socketpair()
         with theirs:
-            arguments = [theirs.fileno(), scratch.folder, scratch.memory_folder, task_memory, *sys.path]
-            self._process = subprocess.Popen(
-                [sys.executable, "-c", _BOOT, *map(str, arguments)],
-                stdin=subprocess.DEVNULL,
-                stdout=2,  # What tasks print goes to standard error, as on Spark.
-                # One thread each for NumPy's libraries, since there is already a worker per core.
-                env={"OMP_NUM_THREADS": "1", **os.environ, "PYTHONHASHSEED": "0", **variables},
-                pass_fds=[theirs.fileno()],
-                start_new_session=True,  # Ctrl-C is the driver's to handle.
-            )
+            theirs.setblocking(True)
+            pid = nursery.start_worker(theirs)
+        if pid is None:
+            self._socket.close()
+            raise ChildProcessError("A worker could not be started. Standard error may say why.")
+        self._pid = pid
         self._socket.setblocking(False)
         self.descriptor = self._socket.fileno()
-        scratch.track(self._process.pid)
+        scratch.track(pid)
 
     def send(self, message: object) -> bool:
         """Returns whether all of it has gone out. If not, call `flush` when the socket has room."""
@@ -87,15 +80,18 @@ class WorkerProcess:
     def send_due_signals(self, now: float) -> None:
         while self.signals and self.signals[0][0] <= now:
             self.signalled = True
-            self._process.send_signal(self.signals.pop(0)[1])
+            with suppress(ProcessLookupError):
+                os.kill(self._pid, self.signals.pop(0)[1])
 
     def reap(self) -> str:
         """End the process and whatever it started. Returns how it ended."""
         with suppress(ProcessLookupError, PermissionError):
-            os.killpg(self._process.pid, signal.SIGKILL)
-        self._scratch.untrack(self._process.pid)
-        code = self._process.wait()
+            os.killpg(self._pid, signal.SIGKILL)
+        self._scratch.untrack(self._pid)
+        code = self._nursery.exit_code(self._pid)
         self._socket.close()
+        if code is None:
+            return "it ended in an unknown way"
         if code == -signal.SIGKILL:
             return "it got the signal SIGKILL, which the system sends when it runs out of memory"
         if code < 0:

@@ -10,11 +10,12 @@ import pickle
 import signal
 import sys
 import time
+import traceback
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
-from pyrite.engine import broadcasts
+from pyrite.engine import broadcasts, pickling  # noqa: F401  Loaded once, before the workers are forked.
 from pyrite.engine import events as ev
 from pyrite.engine.decoded import DecodedBlocks
 from pyrite.engine.executor import run_task
@@ -120,18 +121,20 @@ def _disconnect(descriptor: int) -> None:
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
 
 
-def main() -> None:
-    descriptor, folder, memory_folder, task_memory = sys.argv[1:5]
-    del sys.argv[1:]
-    sys.setrecursionlimit(_RECURSION_LIMIT)
-    gc.freeze()
-    gc.set_threshold(*_GC_THRESHOLDS)
-    faulthandler.enable()
-    set_files_folder(folder)
-    os.set_inheritable(int(descriptor), False)
-    os.register_at_fork(after_in_child=lambda: _disconnect(int(descriptor)))
-    worker = _Worker(int(descriptor), _Folders(folder, memory_folder), int(task_memory))
-    signal.signal(signal.SIGTERM, worker.terminate)
-    with suppress(EOFError, OSError, pickle.UnpicklingError):  # The driver is gone.
-        worker.serve()
-    os._exit(0)
+def main(descriptor: int, folder: str, memory_folder: str, task_memory: int) -> NoReturn:
+    """Serve the driver on the socket `descriptor` until it is gone."""
+    try:
+        sys.setrecursionlimit(_RECURSION_LIMIT)
+        gc.set_threshold(*_GC_THRESHOLDS)
+        faulthandler.enable()
+        set_files_folder(folder)
+        os.set_inheritable(descriptor, False)
+        os.register_at_fork(after_in_child=lambda: _disconnect(descriptor))
+        worker = _Worker(descriptor, _Folders(folder, memory_folder), task_memory)
+        signal.signal(signal.SIGTERM, worker.terminate)
+        with suppress(EOFError, OSError, pickle.UnpicklingError):
+            worker.serve()
+    except BaseException:
+        traceback.print_exc()
+    finally:
+        os._exit(1)
