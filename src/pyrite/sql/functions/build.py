@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 import inspect
+import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -12,7 +14,7 @@ from pyrite.planner import syntax as s
 from pyrite.sql.arguments import ColumnOrName, column_or_value, value_expr
 from pyrite.sql.column import Column
 
-__all__ = ["Column", "ColumnOrName", "call", "given", "lambda_column", "literal"]
+__all__ = ["Column", "ColumnOrName", "call", "deprecated", "given", "lambda_column", "literal"]
 
 
 def call(name: str, *args: Any, **modifiers: Any) -> Column:
@@ -42,3 +44,16 @@ def lambda_column(function: Callable[..., Column]) -> Column:
     if not isinstance(body, Column):
         raise PySparkValueError("The function must return a Column.", "HIGHER_ORDER_FUNCTION_SHOULD_RETURN_COLUMN")
     return Column(s.LambdaOf(names, body._expr))
+
+
+def deprecated(name: str, successor: Callable[..., Column]) -> Callable[..., Column]:
+    """An old name of a function, which warns when it is called."""
+
+    @functools.wraps(successor)
+    def old(*args: Any, **kwargs: Any) -> Column:
+        warnings.warn(f"{name} is deprecated. Use {successor.__name__}.", FutureWarning, stacklevel=2)
+        return successor(*args, **kwargs)
+
+    old.__name__ = old.__qualname__ = name
+    old.__doc__ = f"The old name of `{successor.__name__}`."
+    return old

@@ -21,7 +21,21 @@ from pyrite.planner.functions import (
 )
 from pyrite.sql.functions.build import Column, ColumnOrName, call
 
-__all__ = ["avg", "count", "count_distinct", "first", "max", "min", "sum"]
+__all__ = [
+    "avg",
+    "collect_list",
+    "count",
+    "countDistinct",
+    "count_distinct",
+    "first",
+    "last",
+    "max",
+    "mean",
+    "min",
+    "stddev",
+    "stddev_samp",
+    "sum",
+]
 
 _SUM = Part("sum", merge="sum({0})")
 
@@ -104,7 +118,20 @@ def max(col: ColumnOrName) -> Column:
 
 def _first_parts(call: Apply) -> list[Part]:
     skips_nulls = call.ignore_nulls or (len(call.args) > 1 and call.value(1))
-    return [Part("first", "{0}", where="{0} IS NOT NULL" if skips_nulls else None, in_input_order=True)]
+    return [
+        Part(
+            "first",
+            "last",
+            "mean",
+            "countDistinct",
+            "collect_list",
+            "stddev",
+            "stddev_samp",
+            "{0}",
+            where="{0} IS NOT NULL" if skips_nulls else None,
+            in_input_order=True,
+        )
+    ]
 
 
 @aggregate(
@@ -117,4 +144,44 @@ def _first_parts(call: Apply) -> list[Part]:
 )
 def first(col: ColumnOrName, ignorenulls: bool = False) -> Column:
     """The first value, in the order of the input."""
-    return call("first", col, ignorenulls)
+    return call("first", "last", "mean", "countDistinct", "collect_list", "stddev", "stddev_samp", col, ignorenulls)
+
+
+@aggregate(
+    takes=[ANY, optional(constant(t.BOOLEAN))],
+    returns=same_as(0),
+    parts=lambda call: [_first_parts(call)[0]._replace(function="last")],
+    modifiers=("ignore_nulls",),
+    shown=lambda call, value, *_: f"{call.name}({value})",
+    aliases=["last_value"],
+)
+def last(col: ColumnOrName, ignorenulls: bool = False) -> Column:
+    """The last value, in the order of the input."""
+    return call("last", col, ignorenulls)
+
+
+mean = avg
+countDistinct = count_distinct
+
+
+@aggregate(
+    takes=[ANY],
+    returns=lambda call: t.ArrayType(call.types[0], False),
+    parts=[Part("list", where="{0} IS NOT NULL", in_input_order=True)],
+    duckdb="coalesce({0}, [])",
+    nullable=False,
+)
+def collect_list(col: ColumnOrName) -> Column:
+    """The values that are not NULL, in the order of the input."""
+    return call("collect_list", col)
+
+
+@aggregate(takes=[t.DOUBLE], returns=t.DOUBLE, parts=[Part("stddev_samp")], aliases=["stddev", "std"])
+def stddev_samp(col: ColumnOrName) -> Column:
+    """The standard deviation of a sample."""
+    return call("stddev_samp", col)
+
+
+def stddev(col: ColumnOrName) -> Column:
+    """The same as `stddev_samp`."""
+    return call("stddev", col)
