@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-from pyrite.model.errors import AnalysisException, TempTableAlreadyExistsException, suggestion
+from pyrite.model.errors import AnalysisException, suggestion
 from pyrite.planner.functions.registry import Function
 from pyrite.planner.plans import Plan
 from pyrite.planner.syntax import Call
@@ -36,7 +36,7 @@ class Catalog:
         views = self.global_views if is_global else self.views
         if name.lower() in views and not replaces:
             message = f"The temporary view `{name}` already exists."
-            raise TempTableAlreadyExistsException(message, "TEMP_TABLE_OR_VIEW_ALREADY_EXISTS")
+            raise AnalysisException(message, "TEMP_TABLE_OR_VIEW_ALREADY_EXISTS")
         views[name.lower()] = plan
 
     def drop_view(self, path: Sequence[str]) -> Plan | None:

@@ -68,6 +68,7 @@ class WithColumns(Query):
     names: tuple[str, ...]
     values: tuple[Expr, ...]
     child: Input
+    only_replaces: bool = False
 
 
 @node

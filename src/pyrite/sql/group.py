@@ -44,7 +44,10 @@ class GroupedData:
         self._pivot: tuple[Expr, tuple[Expr, ...]] | None = None
 
     def __repr__(self) -> str:
-        return f"GroupedData[grouping expressions: [{', '.join(self._df.select(*map(Column, self._keys)).columns)}]]"
+        keys = ", ".join(self._df._select(self._keys).columns)
+        value = repr(self._df).removeprefix("DataFrame")
+        kind = "Pivot" if self._pivot else "GroupBy" if self._sets is None else "GroupingSets"
+        return f"GroupedData[grouping expressions: [{keys}], value: {value}, type: {kind}]"
 
     def agg(self, *exprs: Column | dict[str, str]) -> DataFrame:
         """Compute aggregate Columns, or a dict from a column's name to a function's."""

@@ -31,6 +31,7 @@ from pyrite.sql.conf import RuntimeConfig
 from pyrite.sql.dataframe import DataFrame
 from pyrite.sql.interop.create import source_of
 from pyrite.sql.readwriter import DataFrameReader
+from pyrite.sql.tvf import TableValuedFunction
 from pyrite.storage.memory import Range
 
 
@@ -153,6 +154,10 @@ class SparkSession:
     @property
     def read(self) -> DataFrameReader:
         return DataFrameReader(self)
+
+    @property
+    def tvf(self) -> TableValuedFunction:
+        return TableValuedFunction(self)
 
     def range(self, start: int, end: int | None = None, step: int = 1, numPartitions: int | None = None) -> DataFrame:
         """One column, `id`, with the numbers of Python's `range`."""

@@ -22,7 +22,7 @@ from pyrite.planner.analyzer.extraction import (
 )
 from pyrite.planner.analyzer.naming import shown
 from pyrite.planner.analyzer.scope import Columns, expose_hidden
-from pyrite.planner.calls import Apply
+from pyrite.planner.calls import Apply, Cast
 from pyrite.planner.plans import Filter, Plan, Project
 
 if TYPE_CHECKING:
@@ -85,9 +85,15 @@ class SelectList:
         return expr
 
 
+def _uncast(expr: Expr) -> Expr:
+    while isinstance(expr, Cast):
+        expr = expr.child
+    return expr
+
+
 def column_name(value: Expr, written: Expr, zone: str) -> str:
-    """A column or a field keeps its name through casts."""
-    while isinstance(written, s.CastTo):
+    """A field is named after itself. A column keeps its name through casts."""
+    while isinstance(written, s.CastTo) and isinstance(_uncast(value), Attribute | Alias):
         written = written.child
     match written:
         case s.Name(path) if not (isinstance(value, Apply) and not value.args):
@@ -123,7 +129,10 @@ def analyze_with_columns(analyzer: Analyzer, query: q.WithColumns) -> Plan:
     places = {fold(name): position for position, name in enumerate(query.names)}
     if len(places) < len(query.names):
         raise AnalysisException("The same column is given twice.", "COLUMN_ALREADY_EXISTS")
-    chosen = SelectList(analyzer.resolver(child))
+    resolver = analyzer.resolver(child)
+    if query.only_replaces:
+        resolver.resolve_all([s.Name((name,)) for name in query.names])
+    chosen = SelectList(resolver)
     metadata = [value.metadata if isinstance(value, s.As) else None for value in query.values]
     chosen.add_all([s.As(v, (name,), m) for name, v, m in zip(query.names, query.values, metadata, strict=True)])
     added = chosen.items

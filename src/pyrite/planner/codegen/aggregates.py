@@ -101,7 +101,8 @@ def _group_by(plan: p.Aggregate, keys: list[str]) -> str:
     if plan.sets is None:
         return f"GROUP BY {', '.join(keys)}" if keys else ""
     sets = ", ".join(f"({', '.join(keys[n] for n in chosen)})" for chosen in plan.sets)
-    return f"GROUP BY GROUPING SETS ({sets})"
+    # With no rows, Spark has no group even for the empty set.
+    return f"GROUP BY GROUPING SETS ({sets}) HAVING count(*) > 0"
 
 
 def distinct(generator: Generator, plan: p.Distinct, need: Need) -> Relation:

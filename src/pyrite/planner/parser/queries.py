@@ -6,7 +6,6 @@ from itertools import combinations, product
 from typing import TypeVar
 
 from pyrite.model import types as t
-from pyrite.model.errors import not_implemented
 from pyrite.model.expressions import Expr, Literal, SortOrder
 from pyrite.planner import queries as q
 from pyrite.planner import syntax as s
@@ -40,7 +39,7 @@ def grouping_of(sets: _Sets, leading: tuple[Expr, ...] = ()) -> q.Grouping:
 class QueryParser(RelationParser):
     def query(self) -> q.Query:
         if not self.accept("WITH"):
-            return self._organized(self._set_operations())
+            return self.organized(self.set_operations())
         recursive = self.peek().key not in ("AS", "(") and self.accept("RECURSIVE")
         definitions = self.separated(self._definition)
         names = [definition.name.lower() for definition in definitions]
@@ -55,12 +54,12 @@ class QueryParser(RelationParser):
         self.accept("AS")
         return q.Definition(name, columns, self.parenthesized(self.query), max_levels)
 
-    def _set_operations(self, tight: bool = False) -> q.Query:
+    def set_operations(self, left: q.Query | None = None, tight: bool = False) -> q.Query:
         """INTERSECT binds tighter than UNION and EXCEPT."""
-        left = self._query_primary() if tight else self._set_operations(tight=True)
+        left = (left or self._query_primary()) if tight else self.set_operations(left, tight=True)
         while word := self.accept_any(*(("INTERSECT",) if tight else ("UNION", "EXCEPT", "MINUS"))):
             keeps_duplicates = self.accept_any("ALL", "DISTINCT") == "ALL"
-            right = self._query_primary() if tight else self._set_operations(tight=True)
+            right = self._query_primary() if tight else self.set_operations(tight=True)
             left = q.Combined("EXCEPT" if word == "MINUS" else word, keeps_duplicates, left, right)
         return left
 
@@ -73,10 +72,10 @@ class QueryParser(RelationParser):
             return self.values()
         if self.accept("FROM"):
             source = self.from_clause()
-            return self._select(source) if self.at("SELECT") else source
-        return self._select(None)
+            return self.select(source) if self.at("SELECT") else source
+        return self.select(None)
 
-    def _organized(self, query: q.Query) -> q.Query:
+    def organized(self, query: q.Query) -> q.Query:
         if self.accept("ORDER", "BY"):
             query = q.OrderBy(self._sort_items(), query)
         if self.accept("CLUSTER", "BY"):
@@ -90,14 +89,12 @@ class QueryParser(RelationParser):
             query = query.replace(child=query.child.replace(windows=self._window_definitions()))
         count = self.expression() if self.accept("LIMIT") and not self.accept("ALL") else None
         offset = self.expression() if self.accept("OFFSET") else None
-        if self.at("|>"):
-            raise not_implemented("SQL's pipe syntax")
         return query if count is None and offset is None else q.Limited(count, offset, query)
 
     def _sort_items(self) -> tuple[SortOrder, ...]:
         return tuple(item.replace(child=_ordinal(item.child)) for item in self.separated(self.sort_item))
 
-    def _select(self, source: q.Query | None) -> q.Query:
+    def select(self, source: q.Query | None) -> q.Query:
         self.expect("SELECT")
         hints = self._hints()
         has_quantifier = self.token.key in ("DISTINCT", "ALL") and self.peek().key not in (",", "FROM")

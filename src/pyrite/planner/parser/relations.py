@@ -17,10 +17,10 @@ _NOT_ALIASES = CLAUSE_WORDS | {*_JOIN_WORDS, "ON", "USING", "PIVOT", "UNPIVOT", 
 
 class RelationParser(CallParser):
     def from_clause(self) -> q.Query:
-        relation = self._joined(self._relation())
+        relation = self.joined(self._relation())
         while self.accept(","):
             lateral = self.accept("LATERAL")
-            relation = self._joined(q.Joined(relation, self._relation(), "inner", lateral=lateral))
+            relation = self.joined(q.Joined(relation, self._relation(), "inner", lateral=lateral))
         return self.lateral_views(relation)
 
     def lateral_views(self, relation: q.Query) -> q.Query:
@@ -30,9 +30,9 @@ class RelationParser(CallParser):
             name = "" if self.at("AS") else self.name()
             has_columns = self.accept("AS") or (self.at_name() and self.token.key not in _NOT_ALIASES)
             relation = q.LateralView(generator, outer, name, self.separated(self.name) if has_columns else (), relation)
-        return self._joined(relation)
+        return self.joined(relation)
 
-    def _joined(self, left: q.Query) -> q.Query:
+    def joined(self, left: q.Query) -> q.Query:
         while True:
             if self.token.key in _JOIN_WORDS:
                 left = self._join(left)
@@ -62,10 +62,10 @@ class RelationParser(CallParser):
     def _relation(self) -> q.Query:
         self.accept("LATERAL")
         if self.at_query():
-            return self._aliased(self._sampled(self.parenthesized(self.query)))
+            return self._aliased(self.sampled(self.parenthesized(self.query)))
         if self.at("("):
-            relation = self.parenthesized(lambda: self._joined(self._relation()))
-            return self._aliased(self._sampled(relation), optional=True)
+            relation = self.parenthesized(lambda: self.joined(self._relation()))
+            return self._aliased(self.sampled(relation), optional=True)
         if self.at("VALUES"):
             return self.values()
         start = self.position
@@ -73,7 +73,7 @@ class RelationParser(CallParser):
         if not self.at("("):
             if self.token.key in ("VERSION", "TIMESTAMP", "FOR") and "OF" in (self.peek(2).key, self.peek(3).key):
                 raise not_implemented("time travel in SQL")
-            return self._aliased(self._sampled(q.Table(path)), optional=True)
+            return self._aliased(self.sampled(q.Table(path)), optional=True)
         self.position = start
         function = self.function_call()
         if not isinstance(function, s.Call):
@@ -93,10 +93,10 @@ class RelationParser(CallParser):
         """A subquery hides what is inside it even when it has no alias; with an `optional` one, nothing does."""
         if self.accept("AS") or (self.at_name() and self.token.key not in _NOT_ALIASES):
             name = self.name()
-            return self._sampled(q.Aliased(relation, name, self.names() if self.at("(") else ()))
+            return self.sampled(q.Aliased(relation, name, self.names() if self.at("(") else ()))
         return relation if optional else q.Aliased(relation, None)
 
-    def _sampled(self, relation: q.Query) -> q.Query:
+    def sampled(self, relation: q.Query) -> q.Query:
         if not self.accept("TABLESAMPLE", "("):
             return relation
         if self.accept("BUCKET"):

@@ -8,7 +8,7 @@ from pyrite.model.intervals import MICROS
 from pyrite.model.semantics import TIME_ZONE, system_zone
 from pyrite.planner import statements as st
 from pyrite.planner.parser.lexer import Kind
-from pyrite.planner.parser.queries import QueryParser
+from pyrite.planner.parser.pipes import PipeParser
 from pyrite.planner.queries import Query
 
 _OTHER_STATEMENTS = (
@@ -17,7 +17,7 @@ _OTHER_STATEMENTS = (
 ).split()
 
 
-class StatementParser(QueryParser):
+class StatementParser(PipeParser):
     def statement(self) -> Query | st.Statement:
         start = self.position
         for rule in (self._create_view, self._drop_view, self._explain, self._setting, self._cache):

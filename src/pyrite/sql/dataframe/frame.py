@@ -15,8 +15,9 @@ from pyrite.planner import syntax as s
 from pyrite.planner.analyzer.expressions import NeedsOuterQuery
 from pyrite.planner.analyzer.scope import Columns
 from pyrite.planner.plans import Plan, Scan
+from pyrite.sql import observation
 from pyrite.sql.column import Column
-from pyrite.sql.dataframe import actions, combining, display, keeping, rows
+from pyrite.sql.dataframe import actions, combining, display, keeping, missing, reshaping, rows
 from pyrite.sql.dataframe import columns as column_methods
 from pyrite.sql.readwriter import DataFrameWriter
 
@@ -141,6 +142,16 @@ class DataFrame:
     coalesce = rows.coalesce
     hint = rows.hint
     zipWithIndex = rows.zip_with_index
+
+    na = property(missing.DataFrameNaFunctions)
+    dropna = missing.dropna
+    fillna = missing.fillna
+    replace = missing.replace
+
+    transpose = reshaping.transpose
+    zip = reshaping.zip_columns
+    nearestByJoin = reshaping.nearest_by_join
+    observe = observation.observe
 
     join = combining.join
     crossJoin = combining.cross_join
