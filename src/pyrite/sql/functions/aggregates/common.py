@@ -121,12 +121,6 @@ def _first_parts(call: Apply) -> list[Part]:
     return [
         Part(
             "first",
-            "last",
-            "mean",
-            "countDistinct",
-            "collect_list",
-            "stddev",
-            "stddev_samp",
             "{0}",
             where="{0} IS NOT NULL" if skips_nulls else None,
             in_input_order=True,
