@@ -52,11 +52,19 @@ def _element(call: Apply, items: str, index: str) -> str:
     return f"CASE WHEN {out_of_range} THEN {outside} ELSE list_extract({items}, CAST({index} AS BIGINT) + 1) END"
 
 
-def _element_nullable(call: Apply) -> bool:
-    items, index = call.args[0], call.literal(1)
-    if isinstance(items, Apply) and items.function is ARRAY and index and index.value in range(len(items.args)):
-        return items.args[index.value].nullable
-    return not call.ansi or _container(call).containsNull or any(arg.nullable for arg in call.args)
+def element_is_nullable(call: Apply, position: int | None, is_strict: bool) -> bool:
+    """For a call on an array and an index. `position` is the index in Python's terms, if that is known."""
+    items = call.args[0]
+    if isinstance(items, Apply) and items.function is ARRAY and position in range(-len(items.args), len(items.args)):
+        assert position is not None
+        return items.args[position].nullable
+    return not is_strict or _container(call).containsNull or any(arg.nullable for arg in call.args)
+
+
+def known_index(call: Apply) -> int | None:
+    """The second argument, if it is a literal of 0 or more."""
+    index = call.literal(1)
+    return index.value if index and (index.value or 0) >= 0 else None
 
 
 define(
@@ -64,7 +72,7 @@ define(
     takes=[ANY, INTEGRAL],
     returns=lambda call: _container(call).elementType,
     duckdb=_element,
-    nullable=_element_nullable,
+    nullable=lambda call: element_is_nullable(call, known_index(call), call.ansi),
     shown="{0}[{1}]",
 )
 
@@ -96,15 +104,18 @@ ARRAY = define(
 )
 
 
+def written_name(value: Expr) -> str | None:
+    """The name of a column, an alias or a field, which carries over to a struct's field."""
+    if isinstance(value, Attribute | Alias | OuterReference):
+        return value.name
+    if isinstance(value, Apply) and value.function in (FIELD, FIELDS):
+        return value.value(2)
+    return None
+
+
 def _struct_field(position: int, value: Expr) -> t.StructField:
-    name, metadata = f"col{position + 1}", None
-    if isinstance(value, Attribute | Alias):
-        name, metadata = value.name, value.metadata
-    elif isinstance(value, OuterReference):
-        name = value.name
-    elif isinstance(value, Apply) and value.function in (FIELD, FIELDS):
-        name = value.value(2)
-    return t.StructField(name, value.type, value.nullable, metadata)
+    metadata = value.metadata if isinstance(value, Attribute | Alias) else None
+    return t.StructField(written_name(value) or f"col{position + 1}", value.type, value.nullable, metadata)
 
 
 def _struct_type(call: Apply) -> t.StructType:

@@ -8,6 +8,7 @@ from functools import partial, reduce
 from pyrite.model import types as t
 from pyrite.model.expressions import TRUE, Expr
 from pyrite.model.semantics import Semantics
+from pyrite.native.ordering import sort_key
 from pyrite.native.sql import can_raise
 from pyrite.planner import coercion
 from pyrite.planner.calls import as_literal
@@ -45,11 +46,9 @@ def _check_orderable(symbol: str, kind: t.DataType) -> None:
 
 
 def _compare(symbol: str, call: Apply, a: str, b: str) -> str:
-    if symbol == "=" or isinstance(call.types[0], t.AtomicType):
-        return f"({a} {symbol} {b})"
-    # Inside arrays and structs, Spark puts NULL first and DuckDB last.
-    keys = (f"create_sort_key({value}, 'ASC NULLS FIRST')" for value in (a, b))
-    return f"CASE WHEN {a} IS NOT NULL AND {b} IS NOT NULL THEN {f' {symbol} '.join(keys)} END"
+    if symbol != "=":
+        a, b = (sort_key(value, call.types[0]) for value in (a, b))
+    return f"({a} {symbol} {b})"
 
 
 for _symbol in ("=", "<", "<=", ">", ">="):
