@@ -1,44 +1,57 @@
-"""Text files: a row for each line."""
+"""Text files: a row for each line, or for each file."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from pyrite.model import types as t
-from pyrite.model.errors import not_implemented
-from pyrite.storage import lines
+from pyrite.model.errors import AnalysisException
+from pyrite.storage.formats import decoding
+from pyrite.storage.formats.base import Encoding, FileFormat, FileScan
+from pyrite.storage.formats.batches import batch_scan
+from pyrite.storage.formats.line_sink import encode_lines
+from pyrite.storage.options import Options
 from pyrite.storage.paths import File
-from pyrite.storage.source import SMALL_BYTES, Reading, Request, Source
+from pyrite.storage.source import Request
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 
-class TextFiles(Source):
-    def __init__(self, files: Sequence[File]) -> None:
-        self.schema = t.StructType([t.StructField("value", t.STRING)])
-        self.files = [file.path for file in files]
-        self.size = sum(file.size for file in files)
-        self.is_small = self.size <= SMALL_BYTES
-        self._splits = lines.plan_splits(files, 1)
+class Text(FileFormat):
+    name = "text"
 
-    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+    def __init__(self, options: Options) -> None:
+        super().__init__(options)
+        self._is_whole = options.flag("wholetext")
+        self._separator = options.find("lineSep")
+        if self._separator == "":
+            raise options.invalid("lineSep", "it must not be empty.")
+
+    def infer_schema(self, files: Sequence[File]) -> t.StructType:
+        return t.StructType([t.StructField("value", t.STRING)])
+
+    def supports(self, kind: t.DataType) -> bool:
+        return isinstance(kind, t.StringType)
+
+    def check_types(self, schema: t.StructType) -> None:
+        super().check_types(schema)
+        if len(schema) != 1:
+            message = f"A text file holds one column, not {len(schema)}."
+            raise AnalysisException(message, "UNSUPPORTED_DATA_SOURCE_COLUMNS")
+
+    def scan(self, files: Sequence[File], schema: t.StructType, request: Request) -> FileScan:
+        scan = batch_scan(files, [t.STRING], self._batches, request)
+        return scan._replace(columns=scan.columns[: len(request.positions)])
+
+    def _batches(self, file: File) -> Iterator[pa.RecordBatch]:
         import pyarrow as pa
 
-        schema = pa.schema([("value", pa.string())])
-        return pa.RecordBatchReader.from_batches(schema, self._batches()).__arrow_c_stream__()
+        if self._is_whole:
+            yield pa.record_batch([decoding.whole_text(file.path)], ["value"])
+        else:
+            yield from (pa.record_batch([run], ["value"]) for run in decoding.line_arrays(file.path, self._separator))
 
-    def _batches(self) -> Iterator[Any]:
-        import pyarrow as pa
-
-        for split in self._splits:
-            for batch in lines.read_lines(split):
-                yield pa.record_batch([pa.array(batch, pa.string())], ["value"])
-
-    def read(self, request: Request) -> Reading:
-        columns = [f"{request.alias}.value" for _ in request.positions]
-        return Reading(f"{request.inputs.arrow(self)} AS {request.alias}", columns)
-
-
-def open_source(files: Sequence[File], schema: t.StructType | None, options: Mapping[str, str]) -> Source:
-    if schema is not None or options:
-        raise not_implemented("reading text with a schema or options")
-    return TextFiles(files)
+    def encode(self, schema: t.StructType, values: Sequence[str]) -> Encoding:
+        return encode_lines(values[0], ".txt", self.options)

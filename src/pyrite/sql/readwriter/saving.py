@@ -1,0 +1,127 @@
+"""Runs a plan into the files of a folder, and commits them."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from pyrite.model.errors import AnalysisException, suggestion
+from pyrite.model.expressions import SortOrder
+from pyrite.model.semantics import Semantics
+from pyrite.model.settings import Setting
+from pyrite.planner import plans as p
+from pyrite.planner import queries as q
+from pyrite.planner import syntax as s
+from pyrite.planner.codegen.relation import Order
+from pyrite.planner.partitions import observed_partitions
+from pyrite.planner.physical import BATCH_ROWS, Fragment
+from pyrite.storage import commit
+from pyrite.storage.commit import SaveMode
+from pyrite.storage.files import FileSource
+from pyrite.storage.formats.base import FileFormat
+from pyrite.storage.writing import Arrangement, FileWriter
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection as Cursor
+
+    from pyrite.sql.session import SparkSession
+
+OVERWRITE_MODE = Setting("spark.sql.sources.partitionOverwriteMode", "STATIC", str)
+
+
+class WriteJob:
+    def __init__(
+        self,
+        session: SparkSession,
+        plan: p.Plan,
+        format: FileFormat,
+        partition_by: Sequence[str] = (),
+        buckets: tuple[int, Sequence[str], Sequence[str]] | None = None,
+    ) -> None:
+        """`buckets` are their number, the columns that are hashed, and those that each is sorted by."""
+        self._session = session
+        positions = column_positions(plan.schema.names, partition_by, session._semantics)
+        self._writer = FileWriter(format, plan.schema, positions)
+        self._plan = plan if buckets is None else _in_buckets(session, plan, *buckets)
+        self._arrangement = _arrangement(self._plan)._replace(are_buckets=buckets is not None)
+        default = OVERWRITE_MODE.get(format.options.settings)
+        mode = format.options.choice("partitionOverwriteMode", ("static", "dynamic"), default)
+        self.is_dynamic = bool(positions) and mode == "dynamic"
+
+    def run(self, target: str, mode: SaveMode) -> set[str]:
+        """Returns the folders of the partitions that were written."""
+        scratch = self._session._database.engine.scratch
+        try:
+            if mode is not SaveMode.OVERWRITE or not self.is_dynamic:
+                with commit.staged_output(target, mode, scratch) as staging:
+                    return self._fill(staging)
+            target = os.path.realpath(target)
+            with commit._hidden_folder(target, scratch) as staging:
+                folders = self._fill(staging)
+                os.makedirs(target, exist_ok=True)
+                for folder in folders:
+                    new, old = os.path.join(staging, folder), os.path.join(target, folder)
+                    (commit._replace if os.path.lexists(old) else os.renames)(new, old)
+                return folders
+        finally:
+            refresh_path(self._session, target)
+
+    def _fill(self, folder: str) -> set[str]:
+        session, arrangement = self._session, self._arrangement
+        fragment = Fragment(session._optimized(self._plan), session._database, Order.STREAM, arrangement.has_parts)
+
+        def write(cursor: Cursor, select: str) -> set[str]:
+            # Opening a cursor for the writer's SQL registers its kernels.
+            with session._database.cursor(self._writer.sql):
+                return self._writer.write(cursor, select, arrangement, folder)
+
+        return fragment.run(write)
+
+
+def refresh_path(session: SparkSession, path: str) -> None:
+    """Have the caches that read files at `path` filled again."""
+    session._cache.invalidate(lambda source: isinstance(source, FileSource) and source.refresh_under(path))
+
+
+def discard(session: SparkSession, plan: p.Plan) -> None:
+    """Compute every value and keep none: the format "noop"."""
+
+    def drain(cursor: Cursor, select: str) -> None:
+        for _ in cursor.sql(select).to_arrow_reader(BATCH_ROWS):
+            pass
+
+    session._fragment(plan).run(drain)
+
+
+def column_positions(columns: Sequence[str], names: Sequence[str], semantics: Semantics) -> list[int]:
+    folded = list(map(semantics.fold, columns))
+    for name in names:
+        if semantics.fold(name) not in folded:
+            message = f"There is no column `{name}`.{suggestion(name, list(columns))}"
+            raise AnalysisException(message, "PARTITION_COLUMN_NOT_FOUND_IN_SCHEMA")
+    positions = [folded.index(semantics.fold(name)) for name in names]
+    if len(set(positions)) < len(positions):
+        raise AnalysisException(f"A column is named twice in {', '.join(names)}.", "COLUMN_ALREADY_EXISTS")
+    return positions
+
+
+def _in_buckets(session: SparkSession, plan: p.Plan, count: int, by: Sequence[str], sort_by: Sequence[str]) -> p.Plan:
+    query: q.Query = q.Distributed(count, tuple(s.Name((name,)) for name in by), True, plan)
+    if sort_by:
+        query = q.OrderBy(tuple(SortOrder(s.Name((name,))) for name in sort_by), query, is_global=False)
+    return session._analyzer().analyze(query)
+
+
+def _arrangement(plan: p.Plan) -> Arrangement:
+    """Only `repartition` and `coalesce` choose the files. Other partitions would give a flood of small ones."""
+    count = observed_partitions(plan)
+    is_chosen = is_ordered = is_shuffled = False
+    while len(plan.children) == 1 and isinstance(plan, p.RowByRow | p.MapBatches):
+        if isinstance(plan, p.Repartition):
+            is_chosen = count is not None
+            is_shuffled = is_shuffled or (plan.shuffles and plan.count > 1)
+        is_ordered = is_ordered or (isinstance(plan, p.Sort) and not is_shuffled)
+        plan = plan.children[0]
+    is_single = is_chosen and count == 1
+    return Arrangement(is_chosen and not is_single, is_single, is_ordered or (is_chosen and not is_shuffled))

@@ -1,0 +1,174 @@
+"""`df.write`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Self
+
+from pyrite.model.errors import AnalysisException, IllegalArgumentException
+from pyrite.sql.arguments import wrong_type
+from pyrite.sql.readwriter import saving
+from pyrite.sql.readwriter.common import DEFAULT_FORMAT, Configurable, Option, given_options
+from pyrite.storage import commit, paths
+from pyrite.storage.commit import SaveMode
+from pyrite.storage.formats import open_format
+from pyrite.storage.options import Options
+from pyrite.storage.paths import PathLike
+
+if TYPE_CHECKING:
+    from pyrite.sql.dataframe import DataFrame
+
+Names = str | Sequence[str]
+
+_MODES = {mode.value: mode for mode in SaveMode} | {"errorifexists": SaveMode.ERROR, "default": SaveMode.ERROR}
+
+
+def _names(columns: Sequence[Names]) -> tuple[str, ...]:
+    names = tuple(name for given in columns for name in (given if isinstance(given, list | tuple) else [given]))
+    for name in names:
+        if not isinstance(name, str):
+            raise wrong_type("cols", "names of columns", name, "NOT_EXPECTED_TYPE")
+    return names
+
+
+class DataFrameWriter(Configurable):
+    def __init__(self, df: DataFrame) -> None:
+        super().__init__()
+        self._df = df
+        self._spark = df.sparkSession
+        self._mode = SaveMode.ERROR
+        self._partition_by: tuple[str, ...] = ()
+        self._cluster_by: tuple[str, ...] = ()
+        self._sort_by: tuple[str, ...] = ()
+        self._bucket_by: tuple[int, tuple[str, ...]] | None = None
+
+    def mode(self, saveMode: str | None) -> Self:
+        """What to do if there is data already: "error", "append", "overwrite" or "ignore"."""
+        if saveMode is not None:
+            if saveMode.lower() not in _MODES:
+                message = f"There is no save mode {saveMode!r}. The modes are {', '.join(_MODES)}."
+                raise AnalysisException(message, "INVALID_SAVE_MODE")
+            self._mode = _MODES[saveMode.lower()]
+        return self
+
+    def partitionBy(self, *cols: Names) -> Self:
+        """Write a folder, `column=value`, for each value of these columns."""
+        self._partition_by = _names(cols)
+        return self
+
+    def bucketBy(self, numBuckets: int, col: Names, *cols: str) -> Self:
+        """Spread a table's rows over files by the hash of these columns."""
+        if not isinstance(numBuckets, int):
+            raise wrong_type("numBuckets", "an int", numBuckets, "NOT_EXPECTED_TYPE")
+        self._bucket_by = numBuckets, _names([col, *cols])
+        return self
+
+    def sortBy(self, col: Names, *cols: str) -> Self:
+        """Sort each bucket by these columns."""
+        self._sort_by = _names([col, *cols])
+        return self
+
+    def clusterBy(self, *cols: Names) -> Self:
+        """Record a table's clustering columns. As in Spark, file formats don't act on them."""
+        self._cluster_by = _names(cols)
+        return self
+
+    def _configure(self, format: str | None, mode: str | None, partitionBy: Names | None, options: Any) -> None:
+        self.mode(mode).options(**options)
+        if format is not None:
+            self.format(format)
+        if partitionBy is not None:
+            self.partitionBy(partitionBy)
+
+    def save(
+        self,
+        path: PathLike | None = None,
+        format: str | None = None,
+        mode: str | None = None,
+        partitionBy: Names | None = None,
+        **options: Option,
+    ) -> None:
+        """Write files into the folder `path`. Nothing there changes until all of them are complete."""
+        self._configure(format, mode, partitionBy, options)
+        if self._bucket_by or self._sort_by:
+            raise AnalysisException("Only a table can have buckets. Use saveAsTable.", "UNSUPPORTED_FEATURE.BUCKET_BY")
+        semantics = self._spark._semantics
+        source = self._source or DEFAULT_FORMAT.get(semantics.settings)
+        if source.lower() == "noop":
+            saving.discard(self._spark, self._df._plan)
+            return
+        file_format = open_format(source, Options(self._options, semantics))
+        if path is not None and "path" in self._options:
+            raise AnalysisException("Give the path as an option or as an argument, not as both.", "PATH_GIVEN_TWICE")
+        path = self._options.get("path", path)
+        if path is None:
+            raise IllegalArgumentException("There is no path to write to.", "DATA_SOURCE_OPTION_IS_REQUIRED")
+        target = paths.local_path(path)
+        job = saving.WriteJob(self._spark, self._df._plan, file_format, self._partition_by)
+        if commit.should_write(target, self._mode):
+            job.run(target, self._mode)
+
+    def parquet(
+        self,
+        path: PathLike,
+        mode: str | None = None,
+        partitionBy: Names | None = None,
+        compression: str | None = None,
+    ) -> None:
+        self.save(format="parquet", **given_options(locals()))
+
+    def orc(
+        self,
+        path: PathLike,
+        mode: str | None = None,
+        partitionBy: Names | None = None,
+        compression: str | None = None,
+    ) -> None:
+        self.save(format="orc", **given_options(locals()))
+
+    def text(self, path: PathLike, compression: str | None = None, lineSep: str | None = None) -> None:
+        """Write the one column, of strings, as lines."""
+        self.save(format="text", **given_options(locals()))
+
+    def csv(
+        self,
+        path: PathLike,
+        mode: str | None = None,
+        compression: Option = None,
+        sep: Option = None,
+        quote: Option = None,
+        escape: Option = None,
+        header: Option = None,
+        nullValue: Option = None,
+        escapeQuotes: Option = None,
+        quoteAll: Option = None,
+        dateFormat: Option = None,
+        timestampFormat: Option = None,
+        ignoreLeadingWhiteSpace: Option = None,
+        ignoreTrailingWhiteSpace: Option = None,
+        charToEscapeQuoteEscaping: Option = None,
+        encoding: Option = None,
+        emptyValue: Option = None,
+        lineSep: Option = None,
+    ) -> None:
+        self.save(format="csv", **given_options(locals()))
+
+    def json(
+        self,
+        path: PathLike,
+        mode: str | None = None,
+        compression: Option = None,
+        dateFormat: Option = None,
+        timestampFormat: Option = None,
+        lineSep: Option = None,
+        encoding: Option = None,
+        ignoreNullFields: Option = None,
+    ) -> None:
+        """Write a JSON object for each row, one to a line."""
+        self.save(format="json", **given_options(locals()))
+
+    def xml(self, path: PathLike, *args: Any, **options: Any) -> None:
+        self.save(path, "xml")
+
+    def jdbc(self, url: str, table: str, mode: str | None = None, properties: Any = None) -> None:
+        self.save(format="jdbc")

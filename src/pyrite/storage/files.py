@@ -1,0 +1,238 @@
+"""Files of one format as a source: which files, their partition columns, and `_metadata`."""
+
+from __future__ import annotations
+
+import copy
+import os
+from collections.abc import Callable, Hashable, Sequence
+from functools import cache
+
+from pyrite.model import datetimes
+from pyrite.model import types as t
+from pyrite.model.errors import AnalysisException, IllegalArgumentException
+from pyrite.model.settings import Setting, boolean
+from pyrite.native.literals import literal
+from pyrite.native.sql import quote
+from pyrite.native.types import struct_of, typed
+from pyrite.storage import partitioning, paths
+from pyrite.storage.formats.base import FileFormat, FileScan, per_file, unreadable
+from pyrite.storage.options import Options
+from pyrite.storage.partitioning import Spec
+from pyrite.storage.paths import File
+from pyrite.storage.source import SMALL_BYTES, Reading, Request, Source
+
+INFER_PARTITION_TYPES = Setting("spark.sql.sources.partitionColumnTypeInference.enabled", "true", boolean)
+IGNORE_MISSING = Setting("spark.sql.files.ignoreMissingFiles", "false", boolean)
+IGNORE_CORRUPT = Setting("spark.sql.files.ignoreCorruptFiles", "false", boolean)
+
+Listing = dict[File, Spec]
+
+_METADATA = {
+    "file_path": t.STRING,
+    "file_name": t.STRING,
+    "file_size": t.LONG,
+    "file_block_start": t.LONG,
+    "file_block_length": t.LONG,
+    "file_modification_time": t.TIMESTAMP,
+}
+
+
+class FileSource(Source):
+    def __init__(
+        self,
+        format: FileFormat,
+        roots: Sequence[str],
+        listing: Listing,
+        list_again: Callable[[], Listing],
+        data_schema: t.StructType,
+        partition_schema: t.StructType,
+        table: Hashable = None,
+    ) -> None:
+        """A source that is a `table` lists its files for each query. Any other keeps those that it was opened with."""
+        self.format = format
+        self.roots = roots
+        self.partition_schema = partition_schema
+        self._data_schema = data_schema
+        self._listing = listing
+        self._list_again = list_again
+        self._is_live = table is not None
+        fold = format.options.semantics.fold
+        # A partition column that the files hold too keeps its place there, but its values are the folders'.
+        partitions = {fold(field.name): field for field in partition_schema}
+        fields = [partitions.pop(fold(field.name), field) for field in data_schema]
+        self.schema = t.StructType([*fields, *partitions.values()])
+        self.partition_positions = [self.schema.fields.index(field) for field in partition_schema]
+        metadata = _METADATA | ({"row_index": t.LONG} if format.has_row_index else {})
+        kind = t.StructType([t.StructField(name, kind, False) for name, kind in metadata.items()])
+        self.hidden_fields = [t.StructField("_metadata", kind, False)]
+        self.size = sum(file.size for file in listing)
+        self.is_small = self.size <= SMALL_BYTES
+        options = frozenset(format.options.values.items())
+        self._identity = (format.name, options, self.schema, table or frozenset(listing))
+
+    @property
+    def listing(self) -> Listing:
+        return self._list_again() if self._is_live else self._listing
+
+    @property
+    def files(self) -> list[str]:  # type: ignore[override]
+        return [file.path for file in self.listing]
+
+    def identity(self) -> Hashable:
+        return self._identity
+
+    def describe(self) -> str:
+        more = f" and {len(self.roots) - 1} more" if len(self.roots) > 1 else ""
+        return f"{self.format.name} {''.join(self.roots[:1])}{more} ({len(self._listing)} files)"
+
+    def refresh_under(self, path: str) -> bool:
+        """If a change at `path` concerns this source, list its files again and say so."""
+        changed = os.path.realpath(path)
+        roots = {os.path.realpath(root) for root in (*self.roots, *{file.root for file in self._listing})}
+        if not any(os.path.commonpath([changed, root]) in (changed, root) for root in roots):
+            return False
+        self._listing = self._list_again()
+        return True
+
+    def with_files(self, listing: Listing) -> FileSource:
+        narrowed = copy.copy(self)
+        narrowed._listing, narrowed._is_live = listing, False
+        narrowed._identity = (self._identity, frozenset(listing))
+        narrowed.size = sum(file.size for file in listing)
+        return narrowed
+
+    def partition_literals(self, specs: Sequence[Spec], number: int) -> list[str]:
+        """The SQL of the values of one partition column."""
+        field, zone = self.partition_schema[number], self.format.options.zone
+        as_sql = cache(lambda text: literal(partitioning.value_of(text, field, zone), field.dataType))
+        return [as_sql(spec[number][1]) for spec in specs]
+
+    def read(self, request: Request) -> Reading:
+        listing = self.listing
+        files = self._readable([file for file in listing if file.size or self.format.reads_empty_files])
+        fields = [*self.schema, *self.hidden_fields]
+        if not files:
+            nulls = [typed("NULL", fields[position].dataType) for position in request.positions]
+            return Reading(f"(SELECT 1 WHERE false) AS {request.alias}", nulls)
+        width = len(self._data_schema)
+        stored = [n for n in request.positions if n < width and n not in self.partition_positions]
+        scan = self.format.scan(files, self._data_schema, request._replace(positions=stored))
+        columns = dict(zip(stored, scan.columns, strict=True))
+        for number, position in enumerate(self.partition_positions):
+            if position in request.positions:
+                values = self.partition_literals([listing[file] for file in files], number)
+                columns[position] = per_file(values, scan.file_index)
+        if len(self.schema) in request.positions:
+            columns[len(self.schema)] = self._metadata(files, scan)
+        order = [scan.file_index, scan.row_index] if scan.row_index else []
+        return Reading(scan.table, [columns[position] for position in request.positions], order)
+
+    def _readable(self, files: list[File]) -> list[File]:
+        options = self.format.options
+        missing = {file for file in files if not os.path.exists(file.path)}
+        if missing and not options.flag("ignoreMissingFiles", IGNORE_MISSING.get(options.settings)):
+            reason = "it no longer exists. If the data was replaced, make the DataFrame again."
+            raise unreadable(min(missing).path, reason, "FILE_NOT_EXIST")
+        return _sound(self.format, [file for file in files if file not in missing])
+
+    def _metadata(self, files: Sequence[File], scan: FileScan) -> str:
+        from urllib.parse import quote as percent_encoded
+
+        uris = [percent_encoded(file.path, safe="/=:@!$&'()*+,;") for file in files]
+        sizes = [literal(file.size, t.LONG) for file in files]
+        constants = [
+            [quote(f"file:{uri}") for uri in uris],
+            [quote(os.path.basename(uri)) for uri in uris],
+            sizes,
+            [literal(0, t.LONG)],
+            sizes,
+            [literal(modified_at(file), t.TIMESTAMP) for file in files],
+        ]
+        row_index = [f"CAST({scan.row_index} AS BIGINT)"] if self.format.has_row_index else []
+        return struct_of([*[per_file(values, scan.file_index) for values in constants], *row_index])
+
+
+def modified_at(file: File) -> int:
+    """In microseconds, to the millisecond as Hadoop has it."""
+    return os.stat(file.path).st_mtime_ns // 1_000_000 * 1000
+
+
+def _sound(format: FileFormat, files: list[File]) -> list[File]:
+    options = format.options
+    if options.flag("ignoreCorruptFiles", IGNORE_CORRUPT.get(options.settings)):
+        return [file for file in files if not format.is_corrupt(file)]
+    return files
+
+
+def open_files(format: FileFormat, given: Sequence[str], schema: t.StructType | None) -> FileSource:
+    """The files at some paths or globs. What `schema` does not tell is inferred."""
+    options = format.options
+    roots = [paths.local_path(path) for path in given]
+    listing = list_selected(roots, options)
+    partition_schema = _partition_schema(listing, schema, options)
+    files = _sound(format, [file for file in listing if file.size])
+    if schema is None:
+        data_schema = format.infer_schema(files)
+        if data_schema is None:
+            message = f"There is no {format.name} data at {', '.join(roots)} to take a schema from. Give a schema."
+            raise AnalysisException(message, "UNABLE_TO_INFER_SCHEMA")
+    else:
+        partition_names = set(map(options.semantics.fold, partition_schema.names))
+        data_schema = t.StructType([f for f in schema if options.semantics.fold(f.name) not in partition_names])
+        format.prepare(files, data_schema)
+    check_names(data_schema.names, options)
+
+    def list_again() -> Listing:
+        try:
+            return list_selected(roots, options)
+        except AnalysisException:  # The paths are gone, which the next read will report.
+            return listing
+
+    data_schema = data_schema if format.keeps_nullability else data_schema.toNullable()
+    return FileSource(format, roots, listing, list_again, data_schema, partition_schema)
+
+
+def check_names(names: Sequence[str], options: Options) -> None:
+    seen = set()
+    for name in map(options.semantics.fold, names):
+        if name in seen:
+            raise AnalysisException(f"There is more than one column `{name}`. Rename one.", "COLUMN_ALREADY_EXISTS")
+        seen.add(name)
+
+
+def list_selected(roots: Sequence[str], options: Options) -> Listing:
+    """The data files under `roots` that the options select."""
+    files = paths.list_files(roots)
+    if pattern := options.find("pathGlobFilter"):
+        from fnmatch import fnmatchcase
+
+        patterns = [choice.replace("[^", "[!") for choice in paths._expand_braces(pattern)]
+        files = [file for file in files if any(fnmatchcase(os.path.basename(file.path), p) for p in patterns)]
+    for name, sign in (("modifiedAfter", 1), ("modifiedBefore", -1)):
+        if name in options:
+            limit = datetimes.parse_timestamp(options.text(name, ""), options.zone)
+            if limit is None:
+                raise options.invalid(name, "it must be a time such as 2020-06-01T13:00:00.")
+            files = [file for file in files if (modified_at(file) - limit) * sign > 0]
+    if options.flag("recursiveFileLookup"):
+        return dict.fromkeys(files, ())
+    base = paths.local_path(options.text("basePath", "")) if "basePath" in options else None
+    if base and (outside := [file.root for file in files if os.path.commonpath([base, file.root]) != base]):
+        raise IllegalArgumentException(f"The path {outside[0]} is not under the basePath {base}.")
+    return partitioning.discover(files, base)
+
+
+def _partition_schema(listing: Listing, given: t.StructType | None, options: Options) -> t.StructType:
+    specs = set(listing.values())
+    fold = options.semantics.fold
+    known = {fold(field.name): field for field in given or ()}
+    fields = []
+    for number, (name, _) in enumerate(next(iter(listing.values()), ())):
+        if fold(name) in known:
+            fields.append(known[fold(name)])
+        elif INFER_PARTITION_TYPES.get(options.settings):
+            texts = {spec[number][1] for spec in specs}
+            fields.append(t.StructField(name, partitioning.infer_type(texts, options.zone)))
+        else:
+            fields.append(t.StructField(name, t.STRING))
+    return t.StructType(fields).toNullable()

@@ -1,0 +1,62 @@
+"""Scans of files that Python code reads, as Arrow batches."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from pyrite.model import types as t
+from pyrite.model.errors import PySparkException
+from pyrite.native import errors
+from pyrite.native.types import typed
+from pyrite.storage.formats.base import FileScan
+from pyrite.storage.paths import File
+from pyrite.storage.source import Request
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+BatchReader = Callable[[File], Iterator["pa.RecordBatch"]]
+
+
+def batch_scan(files: Sequence[File], kinds: Sequence[t.DataType], read: BatchReader, request: Request) -> FileScan:
+    """`read` gives a file's rows as internal batches with columns of `kinds`. It may raise Spark's errors."""
+    alias = request.alias
+    table = request.inputs.arrow(_Stream(files, kinds, read))
+    columns = [typed(f"{alias}.f{n}", kind) for n, kind in enumerate(kinds)]
+    return FileScan(f"{table} AS {alias}", columns, f"{alias}.file_index")
+
+
+class _Stream:
+    """An Arrow stream that DuckDB may open more than once."""
+
+    def __init__(self, files: Sequence[File], kinds: Sequence[t.DataType], read: BatchReader) -> None:
+        import pyarrow as pa
+
+        from pyrite.native.arrow import arrow_type
+
+        self._files = files
+        self._read = read
+        fields = [(f"f{n}", arrow_type(kind)) for n, kind in enumerate(kinds)]
+        self._schema = pa.schema([*fields, ("file_index", pa.int32())])
+
+    def __arrow_c_schema__(self) -> object:
+        return self._schema.__arrow_c_schema__()
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        import pyarrow as pa
+
+        return pa.RecordBatchReader.from_batches(self._schema, self._batches()).__arrow_c_stream__()
+
+    def _batches(self) -> Iterator[pa.RecordBatch]:
+        import pyarrow as pa
+
+        try:
+            for index, file in enumerate(self._files):
+                for batch in self._read(file):
+                    repeated = pa.py_buffer(index.to_bytes(4, "little") * batch.num_rows)
+                    indexes = pa.Array.from_buffers(pa.int32(), batch.num_rows, [None, repeated])
+                    yield pa.RecordBatch.from_arrays([*batch.columns, indexes], schema=self._schema)
+        except PySparkException as error:
+            # Only the text of an error passes through DuckDB, with a traceback appended.
+            raise RuntimeError(errors.tagged(error) + "\n\nAt:\n") from None

@@ -1,0 +1,118 @@
+"""Reading typed files under a schema that may differ from their own: by name, and widening only."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+
+from pyrite.model import types as t
+from pyrite.model.errors import SparkRuntimeException
+from pyrite.native.sql import each, let, unless_null
+from pyrite.native.types import field_of, stored, struct_of, typed
+from pyrite.storage.formats.base import FileScan, per_file
+
+Fold = Callable[[str], str]
+
+_INTEGER_DIGITS = {8: 3, 16: 5, 32: 10, 64: 20}
+
+
+class Mismatch(Exception):
+    """A column of a file can't be read as the type that is wanted."""
+
+
+def find_field(struct: t.StructType, name: str, fold: Fold) -> int | None:
+    found = [n for n, field in enumerate(struct) if fold(field.name) == fold(name)]
+    if len(found) > 1:
+        raise Mismatch(f"more than one of its fields is called `{name}`, in some case")
+    return found[0] if found else None
+
+
+def conform_field(struct: t.StructType, value_of: Callable[[int], str], wanted: t.StructField, fold: Fold) -> str:
+    """The SQL of the field of `struct` that has `wanted`'s name, as `wanted`'s type. NULL if there is none."""
+    position = find_field(struct, wanted.name, fold)
+    if position is None:
+        return typed("NULL", wanted.dataType)
+    return _conform(value_of(position), struct[position].dataType, stored(wanted.dataType), wanted.name, fold)
+
+
+def _conform(sql: str, actual: t.DataType, wanted: t.DataType, name: str, fold: Fold) -> str:
+    def part(value: str, old: t.DataType, new: t.DataType) -> str:
+        return _conform(value, old, stored(new), name, fold)
+
+    if actual == wanted:
+        return sql
+    match actual, wanted:
+        case (t.NullType(), _) | (_, t.NullType()):
+            return typed("NULL", wanted)
+        case t.ArrayType(elementType=old), t.ArrayType(elementType=new):
+            return each(sql, lambda item: part(item, old, new))
+        case t.MapType() as old, t.MapType() as new:
+            keys = part(f"map_keys({sql})", t.ArrayType(old.keyType), t.ArrayType(new.keyType))
+            values = part(f"map_values({sql})", t.ArrayType(old.valueType), t.ArrayType(new.valueType))
+            return f"map({keys}, {values})"
+        case t.StructType() as old, t.StructType() as new:
+
+            def rebuilt(value: str) -> str:
+                fields = [conform_field(old, lambda n: field_of(value, n), field, fold) for field in new]
+                return unless_null([value], struct_of(fields))
+
+            return let(rebuilt, sql)
+        case t.BinaryType(), t.StringType():
+            return f"decode({sql})"
+        case t.StringType(), t.BinaryType():
+            return f"encode({sql})"
+    if not _widens(actual, wanted):
+        raise Mismatch(f"`{name}` is {t.sql_name(actual)} there, but the schema says {t.sql_name(wanted)}")
+    return typed(sql, wanted)
+
+
+def _widens(actual: t.DataType, wanted: t.DataType) -> bool:
+    match actual, wanted:
+        case t.IntegralType(), t.IntegralType():
+            return actual.bits <= wanted.bits
+        case t.IntegralType(), t.DoubleType() | t.YearMonthIntervalType():
+            return actual.bits <= 32
+        case t.IntegralType(), t.DecimalType():
+            return wanted.precision - wanted.scale >= _INTEGER_DIGITS[actual.bits]
+        case t.DecimalType(), t.DecimalType():
+            return wanted.precision - actual.precision >= wanted.scale - actual.scale >= 0
+        case (t.FloatType(), t.DoubleType()) | (t.LongType(), t.DayTimeIntervalType()) | (t.TimeType(), t.TimeType()):
+            return True
+    instants = (t.TIMESTAMP, t.TIMESTAMP_NTZ)
+    return (actual in instants and wanted in instants) or (actual, wanted) == (t.DATE, t.TIMESTAMP_NTZ)
+
+
+def merge_types(a: t.DataType, b: t.DataType, fold: Fold) -> t.DataType:
+    """For the option mergeSchema: the fields of both."""
+    match a, b:
+        case t.StructType(), t.StructType():
+            fields = {fold(field.name): field for field in a}
+            for field in b:
+                old = fields.get(fold(field.name), field)
+                kind = merge_types(old.dataType, field.dataType, fold)
+                fields[fold(field.name)] = t.StructField(old.name, kind, True, old.metadata)
+            return t.StructType(list(fields.values()))
+        case t.ArrayType(), t.ArrayType():
+            return t.ArrayType(merge_types(a.elementType, b.elementType, fold))
+        case t.MapType(), t.MapType():
+            return t.MapType(merge_types(a.keyType, b.keyType, fold), merge_types(a.valueType, b.valueType, fold))
+        case t.DecimalType(), t.DecimalType() if a.scale == b.scale:
+            return a if a.precision > b.precision else b
+    if a == b or t.VOID in (a, b):
+        return b if a == t.VOID else a
+    message = f"The files' schemas can't be merged: a column is {t.sql_name(a)} in one and {t.sql_name(b)} in another."
+    raise SparkRuntimeException(message, "CANNOT_MERGE_SCHEMAS")
+
+
+def unite(scans: Mapping[tuple[int, ...], FileScan], alias: str) -> FileScan:
+    """One scan of several, each of which reads the files at some positions."""
+    if len(scans) == 1:
+        return next(iter(scans.values()))
+    selects = []
+    for positions, scan in scans.items():
+        items = [f"{sql} AS f{n}" for n, sql in enumerate(scan.columns)]
+        items.append(f"{per_file(list(map(str, positions)), scan.file_index)} AS file_index")
+        items += [f"{scan.row_index} AS row_index"] if scan.row_index else []
+        selects.append(f"SELECT {', '.join(items)} FROM {scan.table}")
+    columns: Sequence[str] = [f"{alias}.f{n}" for n in range(len(scan.columns))]
+    row_index = f"{alias}.row_index" if scan.row_index else None
+    return FileScan(f"({' UNION ALL '.join(selects)}) AS {alias}", columns, f"{alias}.file_index", row_index)

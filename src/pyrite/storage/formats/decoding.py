@@ -1,0 +1,58 @@
+"""The text of files as Arrow arrays. Bytes that are not UTF-8 become U+FFFD, as in Spark."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from pyrite.storage import lines
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+
+def whole_text(path: str) -> pa.Array:
+    """One string."""
+    data = b"".join(chunk for _, chunk in lines.raw_chunks(_all_of(path)))
+    lines.check_encoding(data, path)
+    return _string(data)
+
+
+def line_arrays(path: str, separator: str | None = None) -> Iterator[pa.Array]:
+    """A file's lines, in runs. With no `separator`, a line ends at LF, CRLF or CR."""
+    import pyarrow.compute as pc
+
+    end = (separator or "\n").encode()
+    chunks = lines.read_chunks(_all_of(path)) if separator is None else _ended_by(end, path)
+    for number, chunk in enumerate(chunks):
+        if number == 0:
+            lines.check_encoding(chunk, path)
+        yield pc.split_pattern(_string(chunk.removesuffix(end)), end).values
+
+
+def _all_of(path: str) -> lines.LineSplit:
+    return lines.LineSplit(path, 0, 2**62)
+
+
+def _ended_by(end: bytes, path: str) -> Iterator[bytes]:
+    """Runs of whole lines."""
+    pending = bytearray()
+    for offset, chunk in lines.raw_chunks(_all_of(path)):
+        searched = max(len(pending) - len(end), 0)
+        pending += chunk if offset else chunk.removeprefix(b"\xef\xbb\xbf")
+        if pending.find(end, searched) >= 0:
+            rest = pending.split(end)[-1]
+            yield bytes(pending[: len(pending) - len(rest)])
+            pending = rest
+    if pending:
+        yield bytes(pending) + end
+
+
+def _string(data: bytes) -> pa.Array:
+    """Built from buffers, since `pyarrow.array` would import pandas."""
+    import pyarrow as pa
+
+    if not data.isascii():
+        data = data.decode(errors="replace").encode()
+    offsets = bytes(4) + len(data).to_bytes(4, "little")
+    return pa.Array.from_buffers(pa.string(), 1, [None, pa.py_buffer(offsets), pa.py_buffer(data)])

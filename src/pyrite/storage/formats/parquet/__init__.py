@@ -1,0 +1,3 @@
+"""Parquet, read and written by DuckDB."""
+
+from pyrite.storage.formats.parquet.format import Parquet

@@ -1,0 +1,170 @@
+"""Writes the rows of a SELECT as the files of a table."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from pyrite.model import types as t
+from pyrite.model.errors import AnalysisException
+from pyrite.model.settings import Setting
+from pyrite.model.tree import new_id
+from pyrite.native.casts import to_text
+from pyrite.native.sql import identifier, quote
+from pyrite.storage import partitioning
+from pyrite.storage.files import check_names
+from pyrite.storage.formats.base import FileFormat
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection as Cursor
+
+MAX_RECORDS = Setting("spark.sql.files.maxRecordsPerFile", "0", int)
+
+# Where the user has not chosen the files, the next one is begun at this size.
+_FILE_SIZE = "512MiB"
+
+
+class Arrangement(NamedTuple):
+    """What the plan says about the files."""
+
+    has_parts: bool = False
+    """Whether the SELECT's last column, `part`, is the number of the row's file."""
+    is_single: bool = False
+    """Whether the user asked for one partition."""
+    is_ordered: bool = False
+    """Whether the order of the rows was chosen, and so must be kept even where that takes a sort."""
+    are_buckets: bool = False
+    """Whether the parts are buckets, whose numbers Spark reads from the files' names."""
+
+
+class _Written(NamedTuple):
+    path: str
+    folder: str
+    part: int
+
+
+class FileWriter:
+    def __init__(self, format: FileFormat, schema: t.StructType, partition_by: Sequence[int]) -> None:
+        """`partition_by` has the positions of the partition columns. It raises for what can't be written."""
+        options = format.options
+        check_names(schema.names, options)
+        check_partition_columns(schema, partition_by)
+        stored = [n for n in range(len(schema)) if n not in partition_by]
+        if not stored:
+            message = f"The format {format.name} can't hold rows that have no columns."
+            raise AnalysisException(message, "EMPTY_SCHEMA_NOT_SUPPORTED_FOR_DATASOURCE")
+        data_schema = t.StructType([schema[n] for n in stored])
+        format.check_types(data_schema)
+        self._encoding = format.encode(data_schema, [f"f{n}" for n in stored])
+        self._max_records = max(options.parsed("maxRecordsPerFile", int, MAX_RECORDS.get(options.settings)), 0)
+        # The keys' names must differ from the user's.
+        self._prefix = f"key{os.urandom(4).hex()}_"
+        self._keys: dict[str, str] = {}
+        self._folders: list[str] = []
+        for n in partition_by:
+            key, kind = f"{self._prefix}{n}", schema[n].dataType
+            is_plain = isinstance(kind, t.IntegralType)
+            self._keys[key] = f"f{n}" if is_plain else f"nullif({to_text(f'f{n}', kind, options.zone)}, '')"
+            self._folders.append(partitioning.folder_sql(schema[n].name, f"CAST({key} AS VARCHAR)"))
+
+    @property
+    def sql(self) -> str:
+        """All the SQL that it adds to the SELECT, for the kernels in it to be found."""
+        return " ".join([*[sql for _, sql in self._encoding.columns], *self._keys.values()])
+
+    def write(self, cursor: Cursor, select: str, arrangement: Arrangement, root: str) -> set[str]:
+        """Fill the empty folder `root`. Returns the partitions' folders, relative to it."""
+        if not (self._keys or arrangement.has_parts or self._max_records):
+            written = self._in_sequence(cursor, select, root, arrangement.is_single)
+        elif arrangement.is_ordered or self._max_records:
+            written = list(self._file_by_file(cursor, select, root, arrangement.has_parts))
+        else:
+            written = self._all_at_once(cursor, select, root, arrangement.has_parts)
+        if not written and not self._keys:
+            # One file with no rows keeps the schema.
+            written = self._in_sequence(cursor, f"SELECT * FROM ({select}) LIMIT 0", root, True)
+        self._name_files(written, root, arrangement.are_buckets)
+        return {file.folder for file in written}
+
+    def _items(self) -> list[str]:
+        return [f"{sql} AS {identifier(name)}" for name, sql in self._encoding.columns]
+
+    def _copy(self, cursor: Cursor, select: str, path: str, *options: str) -> list[str]:
+        listed = ", ".join([self._encoding.copy_options, "RETURN_FILES true", *options])
+        return cursor.execute(f"COPY ({select}) TO {quote(path)} ({listed})").fetchall()[0][1]
+
+    def _in_sequence(self, cursor: Cursor, select: str, root: str, is_single: bool) -> list[_Written]:
+        rows = f"SELECT {', '.join(self._items())} FROM ({select})"
+        if is_single:
+            paths = self._copy(cursor, rows, os.path.join(root, "rows"))
+        else:
+            paths = self._copy(cursor, rows, root, f"FILE_SIZE_BYTES '{_FILE_SIZE}'", "PRESERVE_ORDER true")
+        # DuckDB numbers the files in their order.
+        paths.sort(key=lambda path: (len(path), path))
+        return [_Written(path, "", number) for number, path in enumerate(paths)]
+
+    def _keyed(self, has_parts: bool) -> tuple[dict[str, str], str]:
+        """The columns that tell files apart, and the SQL of `folder/part` in terms of them."""
+        part = f"{self._prefix}part"
+        keys = self._keys | ({part: "part"} if has_parts else {})
+        return keys, " || '/' || ".join([*self._folders, f"CAST({part} AS VARCHAR)" if has_parts else "'0'"])
+
+    def _all_at_once(self, cursor: Cursor, select: str, root: str, has_parts: bool) -> list[_Written]:
+        """The fastest way to many files. Threads take turns at each file, so a large input's order is not kept."""
+        keys, place = self._keyed(has_parts)
+        items = [*self._items(), *[f"{sql} AS {key}" for key, sql in keys.items()]]
+        options = f"PARTITION_BY ({', '.join(keys)})", f"PARTITION_PATH ({place})"
+        written = []
+        for path in self._copy(cursor, f"SELECT {', '.join(items)} FROM ({select})", root, *options):
+            folder, part = os.path.split(os.path.relpath(os.path.dirname(path), root))
+            written.append(_Written(path, folder, int(part)))
+        return written
+
+    def _file_by_file(self, cursor: Cursor, select: str, root: str, has_parts: bool) -> Iterator[_Written]:
+        """Sort the rows by file into a table, and copy each file's range of it."""
+        keys, place = self._keyed(has_parts)
+        table = f"sorted{new_id()}"
+        rows = select
+        if keys:
+            added = ", ".join(f"{sql} AS {key}" for key, sql in keys.items())
+            rows = f"SELECT *, {added} FROM ({select}) ORDER BY {', '.join(keys)}, row_number() OVER ()"
+        cursor.execute(f"CREATE TEMP TABLE {table} AS {rows}")
+        grouping = f"GROUP BY {', '.join(keys)}" if keys else "HAVING count(*) > 0"
+        ranges = cursor.execute(f"SELECT {place}, min(rowid), max(rowid) + 1 FROM {table} {grouping}").fetchall()
+        items = ", ".join(self._items())
+        for where, first, end in ranges:
+            folder, part = os.path.split(where)
+            step = self._max_records or end - first
+            for start in range(first, end, step):
+                within = f"{table}.rowid >= {start} AND {table}.rowid < {min(start + step, end)}"
+                (path,) = self._copy(cursor, f"SELECT {items} FROM {table} WHERE {within}", f"{root}/{start}")
+                yield _Written(path, folder, int(part))
+
+    def _name_files(self, written: Sequence[_Written], root: str, are_buckets: bool) -> None:
+        job = os.urandom(16).hex()
+        job = "-".join([job[:8], job[8:12], job[12:16], job[16:20], job[20:]])
+        counts: dict[tuple[str, int], int] = {}
+        for path, folder, part in written:
+            number = counts[folder, part] = counts.get((folder, part), -1) + 1
+            bucket = f"_{part:05}" if are_buckets else ""
+            name = f"part-{part:05}-{job}{bucket}{'.' if folder or bucket else '-'}c{number:03}"
+            target = os.path.join(root, folder, name + self._encoding.extension)
+            os.makedirs(os.path.dirname(target), exist_ok=True)
+            if self._encoding.convert:
+                self._encoding.convert(path, target)
+                os.remove(path)
+            else:
+                os.rename(path, target)
+        for emptied in {os.path.dirname(file.path) for file in written} - {root}:
+            os.rmdir(emptied)
+
+
+def check_partition_columns(schema: t.StructType, positions: Sequence[int]) -> None:
+    for field in [schema[n] for n in positions]:
+        if not isinstance(field.dataType, t.AtomicType) or field.dataType == t.VARIANT:
+            message = f"`{field.name}` is {t.sql_name(field.dataType)}, which can't name a partition's folder."
+            raise AnalysisException(message, "INVALID_PARTITION_COLUMN_DATA_TYPE")
+    if positions and len(positions) == len(schema):
+        message = "At least one column must be left for the files; all are partition columns."
+        raise AnalysisException(message, "ALL_PARTITION_COLUMNS_NOT_ALLOWED")
