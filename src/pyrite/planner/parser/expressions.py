@@ -118,6 +118,8 @@ class ExpressionParser(LiteralParser):
         else:
             pattern = self.value()
             escape = [Literal(self.string(), t.STRING)] if self.accept("ESCAPE") else []
+            if escape and len(escape[0].value) != 1:
+                raise self.error("The escape must be one character.", "INVALID_ESC")
             result = call(f"${word.lower()}", left, pattern, *escape)
         return call("not", result) if negated else result
 

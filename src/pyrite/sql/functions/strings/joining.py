@@ -5,15 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from pyrite.model import types as t
-from pyrite.model.errors import AnalysisException
 from pyrite.model.expressions import Expr
 from pyrite.model.semantics import Semantics
 from pyrite.model.settings import Setting, boolean
 from pyrite.native.sql import fail, quote, unless_null
-from pyrite.planner.functions import Apply, cast_to, define, mismatch, one_of, optional, repeated, same_as, scalar
-from pyrite.planner.functions.parameters import parameter
+from pyrite.planner.functions import Apply, define, one_of, optional, repeated, same_as, scalar
 from pyrite.sql.functions.build import Column, ColumnOrName, call, literal
-from pyrite.sql.functions.strings.lowering import all_binary, by_row, known
+from pyrite.sql.functions.strings.lowering import all_binary, by_row, coerced, known, wrong_count
 
 __all__ = ["concat", "concat_ws", "elt", "lpad", "repeat", "rpad"]
 
@@ -21,18 +19,11 @@ CONCAT_AS_STRING = Setting("spark.sql.function.concatBinaryAsString", "false", b
 ELT_AS_STRING = Setting("spark.sql.function.eltOutputAsString", "false", boolean)
 
 
-def _cast(name: str, arg: Expr, target: t.DataType, semantics: Semantics) -> Expr:
-    if parameter(target).choose(arg.type) is None:
-        message = f"`{name}` needs {t.sql_name(target)} where it got {t.sql_name(arg.type)}."
-        raise mismatch("UNEXPECTED_INPUT_TYPE", message)
-    return cast_to(arg, target, semantics)
-
-
 def _alike(name: str, args: Sequence[Expr], semantics: Semantics, as_string: Setting[bool]) -> list[Expr]:
     """Binary values if all are; else strings."""
     if all_binary(*[arg.type for arg in args]) and not as_string.get(semantics.settings):
         return list(args)
-    return [_cast(name, arg, t.STRING, semantics) for arg in args]
+    return [coerced(name, arg, t.STRING, semantics) for arg in args]
 
 
 def _concat(_: Apply, *parts: str) -> str:
@@ -66,8 +57,8 @@ def concat_ws(sep: str, *cols: ColumnOrName) -> Column:
 
 def _elt_arguments(args: Sequence[Expr], semantics: Semantics) -> list[Expr]:
     if len(args) < 2:
-        raise AnalysisException("`elt` takes a position and at least one value.", "WRONG_NUM_ARGS.WITHOUT_SUGGESTION")
-    return [_cast("elt", args[0], t.INT, semantics), *_alike("elt", args[1:], semantics, ELT_AS_STRING)]
+        raise wrong_count("elt", "a position and at least one value", args)
+    return [coerced("elt", args[0], t.INT, semantics), *_alike("elt", args[1:], semantics, ELT_AS_STRING)]
 
 
 def _elt(call: Apply, position: str, *values: str) -> str:

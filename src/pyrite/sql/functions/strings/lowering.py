@@ -1,16 +1,18 @@
-"""What the lowerings of string functions share."""
+"""What the entries of string functions share."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from pyrite.model import types as t
-from pyrite.model.errors import PySparkException
-from pyrite.native.errors import tagged
+from pyrite.model.errors import AnalysisException, IllegalArgumentException, SparkRuntimeException
+from pyrite.model.expressions import Expr
+from pyrite.model.semantics import Semantics
 from pyrite.native.kernels import row_kernel
-from pyrite.native.sql import quote
-from pyrite.planner.functions import Apply, one_of
+from pyrite.planner.functions import Apply, cast_to, mismatch, one_of
+from pyrite.planner.functions.parameters import parameter
+from pyrite.sql.functions.build import literal
 
 TEXT_OR_BYTES = one_of(t.STRING, t.BINARY)
 
@@ -25,15 +27,31 @@ def by_row(function: Callable[..., Any]) -> Callable[..., str]:
     return lambda call, *args: in_python(function, call, *args)
 
 
+def _none_on_error(function: Callable[..., Any], *values: Any) -> Any:
+    try:
+        return function(*values)
+    except (IllegalArgumentException, SparkRuntimeException):
+        return None
+
+
+def in_python_or_null(function: Callable[..., Any], call: Apply, *args: str) -> str:
+    """Like `in_python`, but NULL where the function refuses a value."""
+    return row_kernel(_none_on_error, call.type, *zip(args, call.types, strict=False), constants=[function])
+
+
+def in_python_unless_try(function: Callable[..., Any], call: Apply, *args: str) -> str:
+    """For an entry that also serves under the name `try_…`, which gives NULL in place of errors."""
+    return (in_python_or_null if is_try(call) else in_python)(function, call, *args)
+
+
+def is_try(call: Apply) -> bool:
+    return call.function.name.startswith("try_")
+
+
 def known(call: Apply, position: int) -> Any:
     """The value of an argument that is a literal; None if it is NULL or no literal."""
     literal = call.literal(position)
     return None if literal is None else literal.value
-
-
-def raising(error: PySparkException) -> str:
-    """An expression that raises `error` for the rows that reach it."""
-    return f"error({quote(tagged(error))})"
 
 
 def is_ascii(text: str) -> str:
@@ -52,3 +70,21 @@ def not_negative(number: str) -> str:
 def size_of(value: str, kind: t.DataType) -> str:
     """The number of characters of a string, or of bytes of a binary value."""
     return f"octet_length({value})" if kind == t.BINARY else f"length({value})"
+
+
+def coerced(name: str, arg: Expr, target: t.DataType, semantics: Semantics) -> Expr:
+    """For entries that check their arguments themselves: the implicit cast of one."""
+    if parameter(target).choose(arg.type) is None:
+        message = f"An argument of {name} must be {t.sql_name(target)}, not {t.sql_name(arg.type)}."
+        raise mismatch("UNEXPECTED_INPUT_TYPE", message)
+    return cast_to(arg, target, semantics)
+
+
+def wrong_count(name: str, expected: str, args: Sequence[Expr]) -> AnalysisException:
+    message = f"The arguments of {name} are {expected}, but there are {len(args)}."
+    return AnalysisException(message, "WRONG_NUM_ARGS.WITHOUT_SUGGESTION")
+
+
+def or_defaults(args: Iterable[Any], defaults: Iterable[Any]) -> list[Any]:
+    """The optional arguments of a Python form, with literals in place of those that are None."""
+    return [literal(default) if arg is None else arg for arg, default in zip(args, defaults, strict=True)]

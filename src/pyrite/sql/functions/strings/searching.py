@@ -69,8 +69,8 @@ def _nth_occurrence(text: str, needle: str, start: int, occurrence: int) -> int:
     if occurrence < 1:
         message = f"`instr` counts occurrences from 1, so there is no occurrence {occurrence}."
         raise SparkRuntimeException(message, "INVALID_PARAMETER_VALUE.OCCURRENCE")
-    if not start or not needle:
-        return int(start != 0)
+    if not needle or not start:
+        return int(not needle)
     places = range(start - 1, len(text)) if start > 0 else range(len(text) + start, -1, -1)
     found = (place + 1 for place in places if text.startswith(needle, place))
     return next(islice(found, occurrence - 1, None), 0)

@@ -1,0 +1,166 @@
+"""Comparing, checking and disguising words."""
+
+from __future__ import annotations
+
+from itertools import pairwise
+
+from pyrite.model import types as t
+from pyrite.native import sql
+from pyrite.native.kernels import row_kernel
+from pyrite.planner.functions import Apply, constant, define, exactly, mismatch, named, optional, scalar
+from pyrite.sql.functions.build import Column, ColumnOrName, call, given
+from pyrite.sql.functions.strings.lowering import by_row, in_python, or_defaults
+
+__all__ = ["jaro_winkler_similarity", "levenshtein", "mask", "quote", "sentences", "soundex"]
+
+# The sound of each letter. H and W have none, and do not separate equal sounds as vowels do.
+_SOUNDS = dict(zip("ABCDEFGHIJKLMNOPQRSTUVWXYZ", "0123012-02245501262301-202", strict=True))
+
+
+def _levenshtein(_: Apply, left: str, right: str, threshold: str | None = None) -> str:
+    distance = f"levenshtein({left}, {right})"
+    if threshold is None:
+        return distance
+    return sql.let(lambda d: f"CASE WHEN {d} <= {threshold} THEN {d} WHEN {d} > {threshold} THEN -1 END", distance)
+
+
+@scalar(takes=[t.STRING, t.STRING, optional(t.INT)], returns=t.INT, duckdb=_levenshtein)
+def levenshtein(left: ColumnOrName, right: ColumnOrName, threshold: int | None = None) -> Column:
+    """The fewest insertions, deletions and changes that turn one string into the other; -1 if over `threshold`."""
+    return call("levenshtein", left, right, *given(threshold))
+
+
+def _jaro_winkler(left: str, right: str) -> float:
+    if left == right:
+        return 1.0
+    # Spark compares UTF-16 units.
+    short, long = sorted((memoryview(text.encode("utf-16-le")).cast("H").tolist() for text in (left, right)), key=len)
+    reach = max(len(long) // 2 - 1, 0)
+    taken: dict[int, int] = {}
+    for place, unit in enumerate(short):
+        near = range(max(place - reach, 0), min(place + reach + 1, len(long)))
+        partner = next((other for other in near if long[other] == unit and other not in taken), None)
+        if partner is not None:
+            taken[partner] = unit
+    if not taken:
+        return 0.0
+    matches = len(taken)
+    misplaced = sum(unit != taken[other] for unit, other in zip(taken.values(), sorted(taken), strict=True))
+    jaro = (matches / len(short) + matches / len(long) + (matches - misplaced / 2) / matches) / 3
+    prefix = sum(short[:size] == long[:size] for size in range(1, min(len(short), 4) + 1))
+    return jaro + 0.1 * prefix * (1 - jaro)
+
+
+@scalar(takes=[t.STRING, t.STRING], returns=t.DOUBLE, duckdb=by_row(_jaro_winkler), nullable=True)
+def jaro_winkler_similarity(left: ColumnOrName, right: ColumnOrName) -> Column:
+    """How alike two strings are, from 0 to 1, with extra weight on a common start."""
+    return call("jaro_winkler_similarity", left, right)
+
+
+def _soundex(text: str) -> str:
+    letters = text.encode().upper().decode("latin-1")
+    if letters[:1] not in _SOUNDS:
+        return text
+    code, last = letters[0], _SOUNDS[letters[0]]
+    for letter in letters[1:]:
+        sound = _SOUNDS.get(letter, "0")
+        if sound not in ("-", "0", last):
+            code += sound
+        last = last if sound == "-" else sound
+    return code[:4].ljust(4, "0")
+
+
+@scalar(takes=[t.STRING], returns=t.STRING, duckdb=by_row(_soundex))
+def soundex(col: ColumnOrName) -> Column:
+    """A letter and three digits that are the same for English names that sound alike."""
+    return call("soundex", col)
+
+
+def _has_check_digit(text: str) -> bool:
+    if not text.isdecimal():
+        return False
+    digits = [int(digit) for digit in reversed(text)]
+    return (sum(digits[::2]) + sum(sum(divmod(2 * digit, 10)) for digit in digits[1::2])) % 10 == 0
+
+
+define("luhn_check", takes=[t.STRING], returns=t.BOOLEAN, duckdb=by_row(_has_check_digit), nullable=True)
+
+
+def _masked(upper: str | None, lower: str | None, digit: str | None, other: str | None, text: str) -> str:
+    from unicodedata import category
+
+    masks = {"Lu": upper, "Ll": lower, "Nd": digit}
+    return "".join([masks.get(category(character), other) or character for character in text])
+
+
+def _mask(call: Apply, text: str, *_: str) -> str:
+    return row_kernel(_masked, t.STRING, (text, t.STRING), constants=[call.value(n) for n in range(1, 5)])
+
+
+def _mask_type(call: Apply) -> t.DataType:
+    for character in map(call.value, range(1, 5)):
+        if character is not None and len(character) != 1:
+            raise mismatch("INPUT_SIZE_NOT_ONE", f"A mask is one character or NULL, not {character!r}.")
+    return t.STRING
+
+
+_MASKS = {"upperChar": "X", "lowerChar": "x", "digitChar": "n", "otherChar": None}
+
+
+@scalar(
+    takes=[
+        named("str", exactly(t.STRING)),
+        *[named(name, optional(constant(exactly(t.STRING)), default)) for name, default in _MASKS.items()],
+    ],
+    returns=_mask_type,
+    duckdb=_mask,
+    nullable=True,
+)
+def mask(
+    col: ColumnOrName,
+    upperChar: ColumnOrName | None = None,
+    lowerChar: ColumnOrName | None = None,
+    digitChar: ColumnOrName | None = None,
+    otherChar: ColumnOrName | None = None,
+) -> Column:
+    """The string with X for capitals, x for small letters and n for digits, or with the characters given."""
+    return call("mask", col, *or_defaults([upperChar, lowerChar, digitChar, otherChar], _MASKS.values()))
+
+
+@scalar(takes=[t.STRING], returns=t.STRING, duckdb=r"'''' || replace({0}, '''', '\''') || ''''", nullable=True)
+def quote(col: ColumnOrName) -> Column:
+    """The string in single quotes, with a backslash before each one inside it."""
+    return call("quote", col)
+
+
+_CLOSERS = r"""[)\]}"'’”»]*"""
+# A full stop ends a sentence only before a blank, and if no small letter or digit follows.
+_SENTENCE_END = rf"[!?。！？][!?.]*{_CLOSERS}\s*|\.{_CLOSERS}\s+(?![\s\p{{Ll}}\p{{N}}])|\u2029"
+_LETTER = r"[\p{L}\p{M}--\p{Han}--\p{Hiragana}--\p{Katakana}]"
+_WORD = rf"""{_LETTER}+(?:[\p{{Pd}}\p{{Pc}}\xad"'.]{_LETTER}+)*"""
+_NUMBER = r"""\p{N}+(?:["',.]\p{N}+)*"""
+_TOKEN = (
+    rf"(?V1)(?:[\p{{Sc}}#.](?=\p{{N}}))?(?:{_WORD}|{_NUMBER})+(?:(?<=\p{{N}})[%&¢‰])?"
+    r"|\p{Han}+|\p{Hiragana}+|[\p{Katakana}ー]+"
+)
+
+
+def _sentences(text: str) -> list[list[str]]:
+    import regex
+
+    ends = sorted({0, len(text), *(match.end() for match in regex.finditer(_SENTENCE_END, text))})
+    tokens = [regex.findall(_TOKEN, text[start:end]) for start, end in pairwise(ends)]
+    return [[token for token in sentence if token[0].isalnum()] for sentence in tokens]
+
+
+@scalar(
+    takes=[t.STRING, optional(t.STRING, ""), optional(t.STRING, "")],
+    returns=t.ArrayType(t.ArrayType(t.STRING, False), False),
+    duckdb=lambda call, text, *_: in_python(_sentences, call, text),
+    nullable=True,
+)
+def sentences(
+    string: ColumnOrName, language: ColumnOrName | None = None, country: ColumnOrName | None = None
+) -> Column:
+    """The text as an array of sentences, each an array of words. The rules are the same for all languages."""
+    return call("sentences", string, *or_defaults([language, country], ["", ""]))
