@@ -208,6 +208,7 @@ class Variable(Expr):
     id: int
     type: DataType
     nullable: bool
+    name: str = ""
 
     def details(self) -> Hashable:
         return self.id
@@ -233,6 +234,7 @@ class OuterReference(Expr):
     name: str
     type: DataType
     nullable: bool
+    qualifier: tuple[str, ...] = ()
 
     reads_rows = True
 

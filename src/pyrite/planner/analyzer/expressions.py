@@ -47,7 +47,7 @@ class Correlation:
         binding = next((binding for binding in self.bindings if binding.child.key == value.key), None)
         if binding is None:
             self.bindings.append(binding := Binding(value, new_id()))
-        return OuterReference(binding.id, name, value.type, value.nullable)
+        return OuterReference(binding.id, name, value.type, value.nullable, getattr(value, "qualifier", ()))
 
     def used_by(self, plan: Plan) -> tuple[Binding, ...]:
         """A column that was only ever read inside an aggregate of the outer query needs no binding of its own."""
@@ -65,6 +65,7 @@ class Resolver:
         """Searched in order."""
         self.aggregate_layers: Sequence[Columns] | None = None
         """What is searched inside an aggregate function, if that differs."""
+        self.is_grouped = False
         self.windows: Mapping[str, s.WindowOf] = {}
         self._variables: Mapping[str, Expr] = {}
         self._user_functions = analyzer.catalog.functions
@@ -207,7 +208,7 @@ class Resolver:
             column, fields = found
             position = next(n for n, known in enumerate(columns) if getattr(known, "id", None) == column.id)
             if fields:
-                kept = self.call("$drop_field", column, *[Literal(field, t.STRING) for field in fields])
+                kept = self.call("$except_field", column, *[Literal(field, t.STRING) for field in fields])
                 columns[position] = Alias.new(kept, column.name)
             else:
                 del columns[position]
@@ -293,7 +294,8 @@ class Resolver:
 
         def resolve(variables: Sequence[Variable]) -> Expr:
             inner = copy.copy(self)
-            inner._variables = {**self._variables, **dict(zip(names, variables, strict=True))}
+            named = [each.replace(name=name) for each, name in zip(variables, function.parameters, strict=True)]
+            inner._variables = {**self._variables, **dict(zip(names, named, strict=True))}
             body = inner.resolve(function.body)
             if body.find(Subquery):
                 message = "A lambda can't hold a subquery."
@@ -310,6 +312,9 @@ class Resolver:
         values = {binding.id: binding.child for binding in correlation.bindings}
         if not used <= values.keys():
             return call
+        if not correlation.outer.is_grouped:
+            message = "An aggregate of an outer query's columns needs GROUP BY or HAVING in that query."
+            raise AnalysisException(message, "UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.CORRELATED_REFERENCE")
         outer = call.rewrite(lambda expr: values[expr.id] if isinstance(expr, OuterReference) else None)
         return correlation.bind(outer, call.name)
 

@@ -18,6 +18,7 @@ from pyrite.native.casts import Mode
 from pyrite.native.casts.to_text import literal_text
 from pyrite.planner.calls import Apply, Cast, Folded, Subquery, WindowCall
 from pyrite.planner.functions.registry import fill
+from pyrite.planner.plans import Plan
 
 
 def shown(expr: Expr, zone: str = "UTC") -> str:
@@ -30,7 +31,7 @@ def shown(expr: Expr, zone: str = "UTC") -> str:
             return _call(expr)
         case Folded():
             return shown(expr.written.body, zone)
-        case Cast(implicit=True) | Binding():
+        case Cast(implicit=True) | Cast(type=t.ArrayType() | t.MapType() | t.StructType()) | Binding():
             return shown(expr.child, zone)
         case Cast():
             word = "TRY_CAST" if expr.mode is Mode.TRY else "CAST"
@@ -44,7 +45,7 @@ def shown(expr: Expr, zone: str = "UTC") -> str:
         case Lambda():
             return f"lambdafunction({shown(expr.child, zone)}{', namedlambdavariable()' * len(expr.parameters)})"
         case OuterReference():
-            return f"outer({expr.name})"
+            return f"outer({'.'.join((*expr.qualifier, expr.name))})"
         case WindowCall():
             return f"{_call(expr.call)} OVER ({_window(expr, zone)})"
         case Subquery():
@@ -81,8 +82,15 @@ def _window(window: WindowCall, zone: str) -> str:
     return " ".join([*clauses, frame])
 
 
+def _outer_uses(plan: Plan) -> list[OuterReference]:
+    """Each use, from the top down."""
+    uses = [use for expr in plan.expressions for use in expr.find(OuterReference)]
+    return uses + [use for child in plan.children for use in _outer_uses(child)]
+
+
 def _subquery(subquery: Subquery, zone: str) -> str:
-    outer = ", ".join([shown(binding, zone) for binding in subquery.bindings])
+    bindings = {binding.id: binding for binding in subquery.bindings}
+    outer = ", ".join([shown(bindings[use.id], zone) for use in _outer_uses(subquery.plan) if use.id in bindings])
     if subquery.kind != "in":
         return f"{'scalarsubquery' if subquery.kind == 'scalar' else 'exists'}({outer})"
     values = [shown(value, zone) for value in subquery.values]

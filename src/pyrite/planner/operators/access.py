@@ -7,7 +7,7 @@ from typing import Any
 
 from pyrite.model import types as t
 from pyrite.model.errors import AnalysisException
-from pyrite.model.expressions import Alias, Attribute, Expr, OuterReference
+from pyrite.model.expressions import Alias, Attribute, Expr, OuterReference, Variable
 from pyrite.model.semantics import Semantics
 from pyrite.native.sql import each, fail
 from pyrite.native.types import field_of, struct_of
@@ -58,7 +58,8 @@ def element_is_nullable(call: Apply, position: int | None, is_strict: bool) -> b
     if isinstance(items, Apply) and items.function is ARRAY and position in range(-len(items.args), len(items.args)):
         assert position is not None
         return items.args[position].nullable
-    return not is_strict or _container(call).containsNull or any(arg.nullable for arg in call.args)
+    is_constant = call.args[1].is_constant
+    return is_constant or not is_strict or _container(call).containsNull or any(arg.nullable for arg in call.args)
 
 
 def known_index(call: Apply) -> int | None:
@@ -106,7 +107,7 @@ ARRAY = define(
 
 def written_name(value: Expr) -> str | None:
     """The name of a column, an alias or a field, which carries over to a struct's field."""
-    if isinstance(value, Attribute | Alias | OuterReference):
+    if isinstance(value, Attribute | Alias | OuterReference | Variable):
         return value.name
     if isinstance(value, Apply) and value.function in (FIELD, FIELDS):
         return value.value(2)

@@ -193,9 +193,7 @@ def monotonically_increasing_id() -> Column:
 
 
 def _define_cast(name: str) -> None:
-    define(
-        name, takes=[ANY], formula=f"CAST(_0 AS {name})", shown=lambda call, x: f"CAST({x} AS {t.sql_name(call.type)})"
-    )
+    define(name, takes=[ANY], formula=f"CAST(_0 AS {name})", shown="{0}")
 
 
 for _name in "boolean tinyint smallint int bigint float double decimal string binary date timestamp time".split():

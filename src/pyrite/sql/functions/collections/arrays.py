@@ -15,7 +15,6 @@ from pyrite.planner.functions import (
     ANY,
     ANY_ARRAY,
     Apply,
-    constant,
     define,
     exactly,
     optional,
@@ -26,13 +25,12 @@ from pyrite.planner.functions import (
 )
 from pyrite.planner.operators.access import written_name
 from pyrite.sql.functions.build import Column, ColumnOrName, call, given, literal
-from pyrite.sql.functions.collections.lists import bound, has_null, keep, ordered, within_limit, without_nulls, zipped
+from pyrite.sql.functions.collections.lists import bound, has_null, keep, within_limit, without_nulls, zipped
 from pyrite.sql.functions.collections.shapes import (
     SMALL_INTEGER,
     array_and_element,
     array_of,
     array_type,
-    check_orderable,
     different_types,
     element_type,
     first_is_nullable,
@@ -51,7 +49,6 @@ __all__ = [
     "arrays_zip",
     "flatten",
     "slice",
-    "sort_array",
 ]
 
 OLD_NEGATIVE_INDEX = Setting("spark.sql.legacy.negativeIndexInArrayInsert", "false", boolean)
@@ -214,26 +211,10 @@ def _join(call: Apply, items: str, delimiter: str, *replacement: str) -> str:
     return unless_null([items, delimiter, *replacement], f"coalesce({joined}, '')")
 
 
-@scalar(takes=[t.ArrayType(t.STRING), t.STRING, optional(t.STRING)], returns=t.STRING, duckdb=_join)
+@scalar(takes=[t.ArrayType(t.STRING), exactly(t.STRING), optional(exactly(t.STRING))], returns=t.STRING, duckdb=_join)
 def array_join(col: ColumnOrName, delimiter: str, null_replacement: str | None = None) -> Column:
     """The elements as one string, with a delimiter between them. NULLs are left out or replaced."""
     return call("array_join", col, *map(literal, given(delimiter, null_replacement)))
-
-
-def _sorted_type(call: Apply) -> t.DataType:
-    check_orderable(call.name, element_type(call))
-    return call.types[0]
-
-
-def _sort(call: Apply, items: str, _: str) -> str:
-    ascending = call.value(1)
-    return "NULL" if ascending is None else ordered(items, element_type(call), ascending, nulls_first=ascending)
-
-
-@scalar(takes=[ANY_ARRAY, optional(constant(exactly(t.BOOLEAN)), True)], returns=_sorted_type, duckdb=_sort)
-def sort_array(col: ColumnOrName, asc: bool = True) -> Column:
-    """The array in order. NULL counts as the least value."""
-    return call("sort_array", col, literal(asc))
 
 
 def _has_array(*kinds: t.DataType) -> bool:

@@ -76,6 +76,8 @@ def array_size(col: ColumnOrName) -> Column:
 
 def _contains(call: Apply, items: str, value: str) -> str:
     found = f"list_contains({items}, {value})"
+    if call.args[1].nullable:
+        found = unless_null([value], found)
     if not array_type(call).containsNull:
         return found
     return f"CASE WHEN {has_null(items)} THEN nullif({found}, false) ELSE {found} END"

@@ -64,7 +64,7 @@ def build_map(call: Apply, keys: str, values: str) -> str:
 
     def deduplicated(all_keys: str, all_values: str) -> str:
         def build(kept: str, backwards: str) -> str:
-            lasts = each(kept, lambda key: f"-list_position({backwards}, {key})")
+            lasts = each(kept, lambda key: f"len({backwards}) + 1 - list_position({backwards}, {key})")
             return f"{RAISES}map({kept}, list_select({all_values}, {lasts}))"
 
         return bound(build, f"list_select({all_keys}, {first_positions(all_keys)})", f"list_reverse({all_keys})")

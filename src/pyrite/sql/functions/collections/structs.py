@@ -30,6 +30,8 @@ def _edited(call: Apply, kind: t.DataType, path: Sequence[str], edit: Edit) -> l
     if not isinstance(kind, t.StructType):
         raise wrong_input("update_fields", "a struct", kind)
     name, fold = path[0], call.semantics.fold
+    if not _keeps_null(call):
+        kind = kind.toNullable()
     fields = [_Field(field, _reader(n)) for n, field in enumerate(kind)]
     matches = [n for n, known in enumerate(kind.names) if fold(known) == fold(name)]
     if len(path) == 1:
@@ -40,8 +42,8 @@ def _edited(call: Apply, kind: t.DataType, path: Sequence[str], edit: Edit) -> l
         raise AnalysisException(f"Several fields are called `{name}`.", "AMBIGUOUS_REFERENCE_TO_FIELDS")
     old = fields[matches[0]]
     inner = _edited(call, old.field.dataType, path[1:], edit)
-    new = t.StructField(name, _type_of(inner), old.field.nullable or call.args[0].nullable)
-    fields[matches[0]] = _Field(new, lambda struct: _build(inner, old.read(struct)))
+    new = t.StructField(name, _type_of(inner), _keeps_null(call) and (old.field.nullable or call.args[0].nullable))
+    fields[matches[0]] = _Field(new, lambda struct: _build(call, inner, old.read(struct)))
     return fields
 
 
@@ -53,8 +55,17 @@ def _type_of(fields: list[_Field]) -> t.StructType:
     return t.StructType([each.field for each in fields])
 
 
-def _build(fields: list[_Field], old: str) -> str:
-    return let(lambda struct: unless_null([struct], struct_of(each.read(struct) for each in fields)), old)
+def _keeps_null(call: Apply) -> bool:
+    """`* EXCEPT` turns a NULL struct into a struct of NULLs."""
+    return call.name != "$except_field"
+
+
+def _build(call: Apply, fields: list[_Field], old: str) -> str:
+    def build(struct: str) -> str:
+        new = struct_of(each.read(struct) for each in fields)
+        return unless_null([struct], new) if _keeps_null(call) else new
+
+    return let(build, old)
 
 
 def _path(call: Apply, start: int) -> list[str]:
@@ -90,15 +101,16 @@ define(
     "$with_field",
     takes=[ANY, ANY, repeated(constant(t.STRING))],
     returns=lambda call: _type_of(_with_field(call)),
-    duckdb=lambda call, struct, value, *_: _build(_with_field(call, value), struct),
+    duckdb=lambda call, struct, value, *_: _build(call, _with_field(call, value), struct),
     nullable=first_is_nullable,
     shown=lambda _, struct, value, *path: _shown(struct, path, f"WithField({value})"),
 )
 define(
     "$drop_field",
+    aliases=["$except_field"],
     takes=[ANY, repeated(constant(t.STRING))],
     returns=lambda call: _type_of(_without_field(call)),
-    duckdb=lambda call, struct, *_: _build(_without_field(call), struct),
-    nullable=first_is_nullable,
+    duckdb=lambda call, struct, *_: _build(call, _without_field(call), struct),
+    nullable=lambda call: call.args[0].nullable and _keeps_null(call),
     shown=lambda _, struct, *path: _shown(struct, path, "dropfield()"),
 )
