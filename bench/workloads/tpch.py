@@ -1,4 +1,4 @@
-"""TPC-H at scale factor 1. The query texts are read from the installed Sail."""
+"""TPC-H and TPC-DS at scale factor 1. The query texts are read from the installed Sail."""
 
 from __future__ import annotations
 
@@ -12,38 +12,44 @@ from bench.answers import Table, table_of
 from bench.environments import package_folder, python_of
 from bench.workload import Job, Workload
 
-TABLES = ("customer", "lineitem", "nation", "orders", "part", "partsupp", "region", "supplier")
 
-
-def make_data(data: Path) -> None:
-    if not (data / "tpch").exists():
+def _generate(suite: str, data: Path) -> None:
+    if not (data / suite).exists():
         generator = python_of("sail").with_name("tpcgen-cli")
-        subprocess.run([generator, "tpch", "parquet", "-s", "1", f"--output-dir={data / 'tpch.partial'}"], check=True)
-        (data / "tpch.partial").rename(data / "tpch")
+        subprocess.run([generator, suite, "parquet", "-s", "1", f"--output-dir={data / 'partial'}"], check=True)
+        (data / "partial").rename(data / suite)
 
 
-def _statements(number: int) -> list[str]:
-    text = (package_folder("sail", "pysail") / f"data/tpch/queries/q{number}.sql").read_text()
+make_data = partial(_generate, "tpch")
+make_tpcds_data = partial(_generate, "tpcds")
+
+
+def _statements(number: int, suite: str = "tpch") -> list[str]:
+    text = (package_folder("sail", "pysail") / f"data/{suite}/queries/q{number}.sql").read_text()
     text = re.sub(r"--.*", "", text).replace("create view", "create temporary view")
     return [statement.strip() for statement in text.split(";") if statement.strip()]
 
 
+def _is_query(statement: str) -> bool:
+    return not statement.startswith(("create", "drop"))
+
+
 @cache
-def _register(spark: Any, data: Path) -> None:
-    for table in TABLES:
-        spark.read.parquet(str(data / "tpch" / f"{table}.parquet")).createOrReplaceTempView(table)
+def _register(spark: Any, data: Path, suite: str = "tpch", cached: bool = False) -> None:
+    for path in (data / suite).glob("*.parquet"):
+        table = spark.read.parquet(str(path))
+        if cached:
+            table.cache().count()
+        table.createOrReplaceTempView(path.stem)
 
 
-def _on_spark(number: int, spark: Any, data: Path) -> Job:
-    _register(spark, data)
-    statements = _statements(number)
+def _on_spark(number: int, spark: Any, data: Path, suite: str = "tpch", cached: bool = False) -> Job:
+    _register(spark, data, suite, cached)
+    statements = _statements(number, suite)
 
-    def job() -> Table:
-        for statement in statements:
-            frame = spark.sql(statement)
-            if not statement.startswith(("create", "drop")):
-                answer = table_of(frame)
-        return answer
+    def job() -> list[Table]:
+        frames = ((statement, spark.sql(statement)) for statement in statements)
+        return [table_of(frame) for statement, frame in frames if _is_query(statement)]
 
     return job
 
@@ -54,8 +60,8 @@ def _connect(data: Path) -> Any:
 
     connection = duckdb.connect(config={"autoinstall_known_extensions": False, "autoload_known_extensions": False})
     connection.execute("SET parquet_metadata_cache = true")
-    for table in TABLES:
-        connection.read_parquet(str(data / "tpch" / f"{table}.parquet")).create_view(table)
+    for path in (data / "tpch").glob("*.parquet"):
+        connection.read_parquet(str(path)).create_view(path.stem)
     return connection
 
 
@@ -63,17 +69,18 @@ def _on_duckdb(number: int, data: Path) -> Job:
     connection = _connect(data)
     statements = _statements(number)
 
-    def job() -> Table:
-        for statement in statements:
-            rows = connection.execute(statement).fetchall()
-            if not statement.startswith(("create", "drop")):
-                answer = Table(None, rows)
-        return answer
+    def job() -> list[Table]:
+        results = ((statement, connection.execute(statement).fetchall()) for statement in statements)
+        return [Table(None, rows) for statement, rows in results if _is_query(statement)]
 
     return job
 
 
 WORKLOADS = [
-    Workload(f"tpch/q{n}", partial(_on_spark, n), make_data, rewrites={"duckdb": partial(_on_duckdb, n)})
-    for n in range(1, 23)
+    *(
+        Workload(f"tpch/q{n}", partial(_on_spark, n), make_data, rewrites={"duckdb": partial(_on_duckdb, n)})
+        for n in range(1, 23)
+    ),
+    *(Workload(f"tpch-cached/q{n}", partial(_on_spark, n, cached=True), make_data) for n in range(1, 23)),
+    *(Workload(f"tpcds/q{n}", partial(_on_spark, n, suite="tpcds"), make_tpcds_data, repeats=1) for n in range(1, 100)),
 ]

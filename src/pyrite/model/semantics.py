@@ -5,7 +5,7 @@ from __future__ import annotations
 import datetime as dt
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -101,6 +101,7 @@ class Semantics(NamedTuple):
     def of(cls, settings: Mapping[str, str]) -> Semantics:
         return cls(ANSI.get(settings), TIME_ZONE.get(settings), CASE_SENSITIVE.get(settings), dict(settings))
 
-    def fold(self, name: str) -> str:
-        """The form in which names are compared."""
-        return name if self.case_sensitive else name.lower()
+    @property
+    def fold(self) -> Callable[[str], str]:
+        """Gives the form in which names are compared."""
+        return str if self.case_sensitive else str.lower

@@ -63,7 +63,6 @@ class Database:
 
         cursor = self._new_cursor(kernels_in(sql))
         try:
-            cursor.execute("SET enable_progress_bar = false")
             self._drop_unused(cursor)
             for name, table in (tables or {}).items():
                 cursor.register(name, table)

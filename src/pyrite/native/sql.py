@@ -18,6 +18,8 @@ ERROR_TAG = "pyrite-error:"
 
 # Up to this length, repeating an expression costs less than binding it.
 _SHORT = 160
+_SHORT_WITHOUT_CALLS = 800
+_CALL = re.compile(r"\w\(|CASE")
 _TOKEN_START, _TOKEN_END = "\x01", "\x02"
 _PLAIN = re.compile(rf"[\w.]+|\(?-?[\w.]+\)?::\w+|'[^']{{0,40}}'|{_TOKEN_START}[^{_TOKEN_END}]*{_TOKEN_END}")
 
@@ -49,7 +51,8 @@ def is_plain(sql: str) -> bool:
 
 
 def is_repeatable(sql: str) -> bool:
-    return len(sql) <= _SHORT and ONCE not in sql and "SELECT " not in sql
+    is_cheap = len(sql) <= _SHORT or (len(sql) <= _SHORT_WITHOUT_CALLS and not _CALL.search(sql))
+    return is_cheap and ONCE not in sql and "SELECT " not in sql
 
 
 def let(body: Callable[..., str], *values: str) -> str:

@@ -148,6 +148,14 @@ class Project(RowByRow):
     def aliases(self) -> list[Alias]:
         return [item for item in self.items if type(item) is Alias]
 
+    @cached_property
+    def expressions(self) -> list[Expr]:
+        return list(self.items)
+
+    @cached_property
+    def subqueries(self) -> list[Subquery]:
+        return [found for alias in self.aliases for found in alias.find(Subquery)]
+
 
 @node
 class Filter(RowByRow):
@@ -160,6 +168,8 @@ class Sort(RowByRow):
     orders: tuple[SortOrder, ...]
     child: Plan
     is_global: bool = True
+    is_stable: bool = False
+    """Whether rows that tie must stay in their order, whatever that costs."""
 
 
 @node
@@ -317,6 +327,23 @@ class PreviousLevel(Defining):
 
 
 @node
+class CallPython(Plan):
+    """Adds a column for each call of a user's function. It is a step on the way to `MapBatches`.
+
+    The arguments are columns, perhaps of earlier calls. A call's `filter` says for which rows it is made.
+    """
+
+    kept: list[Attribute]
+    calls: tuple[Alias, ...]
+    child: Plan
+    hidden_calls: frozenset[int] = frozenset()
+    """The calls that only other calls read."""
+
+    def derive_output(self) -> Sequence[Attribute]:
+        return [*self.kept, *[call.attribute for call in self.calls if call.id not in self.hidden_calls]]
+
+
+@node
 class MapBatches(Defining):
     """Python code, run in the workers over Arrow batches of the child's rows. A plan is cut here.
 
@@ -328,3 +355,10 @@ class MapBatches(Defining):
     child: Plan
     label: Any = None
     """What `explain` shows."""
+    keys: tuple[int, ...] | None = None
+    """The child is sorted by the columns at these positions, and rows that are equal in them go to one task."""
+    is_row_wise: bool = False
+    """Whether it gives one row for each row, however they are divided among tasks."""
+    limit: int | None = None
+    """Set if only so many of its first rows are read."""
+    barrier: bool = False

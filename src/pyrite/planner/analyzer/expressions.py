@@ -135,6 +135,9 @@ class Resolver:
             case s.LambdaOf():
                 message = "A lambda can only be the argument of a higher-order function."
                 raise AnalysisException(message, "INVALID_LAMBDA_FUNCTION_CALL.NON_HIGHER_ORDER_FUNCTION")
+            case s.TableArgument():
+                condition = "UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.UNSUPPORTED_TABLE_ARGUMENT"
+                raise AnalysisException("Only a user's table function can take a TABLE.", condition)
             case s.Ordinal(position):
                 return Literal(position, t.INT)
         return expr
@@ -255,6 +258,8 @@ class Resolver:
             name = call.function
             function = self._user_functions.get(name)  # type: ignore[assignment]
         known = function or next(iter(FUNCTIONS.get(name, ())), None)
+        if known is None and name in self.analyzer.catalog.table_functions:
+            raise AnalysisException(f"`{name}` is a table function. Call it in FROM.", "NOT_A_SCALAR_FUNCTION")
         inner = self
         if self.aggregate_layers and known and known.kind is Kind.AGGREGATE and not has_window:
             inner = copy.copy(self)

@@ -19,6 +19,7 @@ from pyrite.native.casts.to_text import literal_text
 from pyrite.planner.calls import Apply, Cast, Folded, Subquery, WindowCall
 from pyrite.planner.functions.registry import fill
 from pyrite.planner.plans import Plan
+from pyrite.planner.syntax import Keyword
 
 
 def shown(expr: Expr, zone: str = "UTC") -> str:
@@ -38,6 +39,8 @@ def shown(expr: Expr, zone: str = "UTC") -> str:
             return f"{word}({shown(expr.child, zone)} AS {t.sql_name(expr.type)})"
         case Alias():
             return f"{shown(expr.child, zone)} AS {t.quote_name(expr.name)}"
+        case Keyword():
+            return f"{expr.name} => {shown(expr.child, zone)}"
         case SortOrder():
             return f"{shown(expr.child, zone)} {expr.direction}"
         case Variable():

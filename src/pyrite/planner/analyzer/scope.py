@@ -13,6 +13,7 @@ from pyrite.planner.plans import Plan, Project, Scan
 from pyrite.planner.syntax import FrameColumn
 
 _MAX_QUALIFIER = 3
+_LOOKUPS_WITHOUT_INDEX = 4
 
 
 class Columns:
@@ -22,6 +23,7 @@ class Columns:
         self.columns = columns
         self.is_hidden = is_hidden
         self._plans = plans
+        self._lookups = 0
 
     @classmethod
     def layers(cls, *plans: Plan) -> list[Columns]:
@@ -37,13 +39,20 @@ class Columns:
             index.setdefault(column.name.lower(), []).append(column)
         return index
 
+    def _named(self, name: str) -> Sequence[Attribute]:
+        # Most operators look up a name or two, for which an index costs more than it saves.
+        self._lookups += 1
+        if self._lookups > _LOOKUPS_WITHOUT_INDEX:
+            return self._by_name.get(name, ())
+        return [column for column in self.columns if column.name.lower() == name]
+
     def matches(self, path: Sequence[str], semantics: Semantics) -> tuple[list[Attribute], int]:
         """The columns that the start of `path` names, and how many of its parts that takes."""
         for length in range(min(len(path) - 1, _MAX_QUALIFIER), -1, -1):
             name = path[length]
             found = [
                 column
-                for column in self._by_name.get(name.lower(), ())
+                for column in self._named(name.lower())
                 if (column.name == name or not semantics.case_sensitive)
                 and has_qualifier(column, path[:length], semantics)
             ]

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from pyrite.model.errors import AnalysisException
-from pyrite.model.expressions import Alias, Attribute, Expr, Named, OuterReference, unaliased
+from pyrite.model.expressions import FALSE, Alias, Attribute, Expr, Named, OuterReference, unaliased
 from pyrite.planner import queries as q
 from pyrite.planner import syntax as s
 from pyrite.planner.analyzer import above
@@ -22,7 +22,7 @@ from pyrite.planner.analyzer.extraction import (
 )
 from pyrite.planner.analyzer.naming import shown
 from pyrite.planner.analyzer.scope import Columns, expose_hidden
-from pyrite.planner.calls import Apply, Cast
+from pyrite.planner.calls import Apply, Cast, Subquery
 from pyrite.planner.plans import Filter, Plan, Project
 
 if TYPE_CHECKING:
@@ -76,7 +76,16 @@ class SelectList:
             return Alias.new(value, value.name)
         if isinstance(value, Attribute | Alias):
             return value
-        return Alias.new(value, column_name(value, written, self._resolver.semantics.zone))
+        used = [alias for alias in self._aliases if alias.id in value.references] if self.lateral else []
+        as_shown = value.substitute({a.id: a.replace(name=f"lateralAliasReference({a.name})") for a in used})
+        return Alias.new(value, column_name(as_shown, written, self._resolver.semantics.zone))
+
+    def two_valued(self, expr: Expr) -> Expr | None:
+        """In a select list, Spark gives false where IN or NOT IN of a subquery would be NULL."""
+        tested = expr.args[0] if isinstance(expr, Apply) and expr.function.name == "not" else expr
+        if not isinstance(tested, Subquery) or tested.kind != "in":
+            return None
+        return self._resolver.call("coalesce", expr, FALSE).replace(nullable=expr.nullable)
 
     def inlined(self, expr: Expr) -> Expr:
         """`expr`, with each lateral alias replaced by what it names."""
@@ -96,7 +105,7 @@ def column_name(value: Expr, written: Expr, zone: str) -> str:
     while isinstance(written, s.CastTo) and isinstance(_uncast(value), Attribute | Alias):
         written = written.child
     match written:
-        case s.Name(path) if not (isinstance(value, Apply) and not value.args):
+        case s.Name(path) if not (isinstance(value, Apply) and not value.args) or path[-1].lower() == "grouping__id":
             return path[-1]
         case s.FrameColumn(column, _, fields):
             return fields[-1] if fields else column.name
@@ -111,10 +120,11 @@ def analyze_select(analyzer: Analyzer, select: q.Select) -> Plan:
     child = analyzer.plan(select.child)
     resolver = analyzer.resolver(child)
     resolver.windows = select.windows or {}
+    resolver.is_grouped = bool(select.grouping or select.having)
     chosen = SelectList(resolver)
     chosen.add_all(select.items)
     computed = [item for item in chosen.items if type(item) is not Attribute]
-    if select.grouping or select.having or any(any(aggregates_in(item)) for item in computed):
+    if resolver.is_grouped or any(any(aggregates_in(item)) for item in computed):
         plan = _aggregate(select, chosen, child, resolver)
     else:
         plan = project(chosen, child)
@@ -166,6 +176,8 @@ def project(chosen: SelectList, child: Plan) -> Plan:
             child = Project((*child.output, alias), extended)
             replaced[item.id] = [item.attribute]
     items = [new for item in chosen.items for new in replaced.get(item.id, [item])] if replaced else chosen.items
+    if any(item.find(Subquery) for item in computed):
+        items = [item.rewrite(chosen.two_valued) for item in items]  # type: ignore[misc]
     items, child = extract(items, child)
     return Project(tuple(items), child)
 

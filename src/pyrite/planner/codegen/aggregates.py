@@ -32,7 +32,9 @@ class _Inputs:
         every = [*keys, *exprs]
         relation, sqls = generator.lower(relation, every)
         ids = [relation.hide(sql) for sql in sqls]
-        if not all(map(is_column, sqls[: len(keys)])) or not all(map(is_repeatable, sqls)):
+        # DuckDB would take an aggregate of nothing but an outer query's columns for that query's.
+        is_cheap = all(map(is_column, sqls[: len(keys)])) and all(map(is_repeatable, sqls))
+        if generator.is_correlated or not is_cheap:
             relation = relation.nested()
         self.relation = relation = relation.with_plain(relation.hidden_ids)
         self._sql = {id(expr): relation.columns[id_] for expr, id_ in zip(every, ids, strict=True)}
@@ -76,8 +78,6 @@ def aggregate(generator: Generator, plan: p.Aggregate, need: Need) -> Relation:
     # For a few rows, Spark gives groups in the order in which they first appear.
     by_appearance = bool(need.order and plan.is_small and plan.keys)
     child = generator.relation(plan.child, Need(Order.KEYS if is_sensitive or by_appearance else Order.NONE))
-    if by_appearance:
-        child = generator.numbered(child)
     inputs = _Inputs(generator, child, [arg for call in calls.values() for arg in call.children], plan.keys)
     relation = inputs.relation
     columns = {key.id: sql for key, sql in zip(plan.keys, inputs.keys, strict=True)}
@@ -89,8 +89,9 @@ def aggregate(generator: Generator, plan: p.Aggregate, need: Need) -> Relation:
     }
     if plan.set_id:
         columns[plan.set_id[0].id] = f"CAST(GROUPING({', '.join(inputs.keys)}) AS BIGINT)" if plan.keys else "0::BIGINT"
-    if by_appearance:
-        result.order = [(result.hide(f"min({relation.columns[relation.order[0][0]]})"), ASCENDING)]
+    if by_appearance and relation.order:
+        keys = ", ".join(f"{relation.columns[id_]}, '{direction}'" for id_, direction in relation.order)
+        result.order = [(result.hide(f"min(create_sort_key({keys}))"), ASCENDING)]
         result.order += [(column.id, ASCENDING) for column in plan.set_id or ()]
     if not plan.keys:
         result.hide("count(*)")
@@ -102,7 +103,12 @@ def _group_by(plan: p.Aggregate, keys: list[str]) -> str:
         return f"GROUP BY {', '.join(keys)}" if keys else ""
     sets = ", ".join(f"({', '.join(keys[n] for n in chosen)})" for chosen in plan.sets)
     # With no rows, Spark has no group even for the empty set.
-    return f"GROUP BY GROUPING SETS ({sets}) HAVING count(*) > 0"
+    having = "count(*) > 0"
+    if len({n for chosen in plan.sets for n in chosen}) < len(keys):
+        # DuckDB wants each key in some set: add the set of all, and drop its groups again.
+        sets += f", ({', '.join(keys)})"
+        having += f" AND GROUPING({', '.join(keys)}) <> 0"
+    return f"GROUP BY GROUPING SETS ({sets}) HAVING {having}"
 
 
 def distinct(generator: Generator, plan: p.Distinct, need: Need) -> Relation:

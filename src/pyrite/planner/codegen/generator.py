@@ -80,7 +80,7 @@ class Generator:
             case p.Shared():
                 return self._shared(plan, need)
             case p.MapBatches():
-                is_observed = observed_partitions(plan) is not None
+                is_observed = (observed_partitions(plan) or 1) > 1
                 need = Need(need.order, need.partition and is_observed)
                 return self._scan(self._cut(plan), plan.columns, range(len(plan.columns)), need)
             case p.Recursion():
@@ -88,6 +88,10 @@ class Generator:
             case p.PreviousLevel():
                 return combining.previous_level(plan)
         raise AssertionError(plan)
+
+    @property
+    def is_correlated(self) -> bool:
+        return bool(self._outer)
 
     def lowerer(self, relation: Relation) -> Lowerer:
         return Lowerer(relation.columns, self._subquery, self._outer)
@@ -175,7 +179,8 @@ class Generator:
         if not need.order:
             return self.relation(plan.child, Need(partition=need.partition and not plan.is_global))
         # Rows that tie stay in their order where that is cheap.
-        relation = self.relation(plan.child, Need(Order.KEYS if plan.is_small else Order.NONE, not plan.is_global))
+        ties = Order.KEYS if plan.is_small or plan.is_stable else Order.NONE
+        relation = self.relation(plan.child, Need(ties, not plan.is_global))
         relation, keys = self._keys(relation, plan.orders)
         by_partition = [] if relation.partition is None else [(relation.partition, ASCENDING)]
         relation.order = by_partition + keys + relation.order

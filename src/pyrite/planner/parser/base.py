@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import TypeVar
 
 from pyrite.model.errors import ParseException
+from pyrite.model.tree import MAX_DEPTH, too_deep
 from pyrite.planner.parser.lexer import Kind, Token, tokenize
 
 T = TypeVar("T")
@@ -126,6 +127,8 @@ class BaseParser:
         for position, token in enumerate(self.tokens):
             if token.key == "(":
                 opened.append(position)
+                if len(opened) > MAX_DEPTH:
+                    raise too_deep()
             elif token.key == ")" and opened:
                 partners[opened.pop()] = position
         return partners

@@ -1,0 +1,126 @@
+CREATE TEMP VIEW staff AS SELECT * FROM VALUES (1, 'Ann', 10, 50.5), (2, 'Bo', 20, 40.0), (3, 'Cy', 10, NULL), (4, 'Di', NULL, 70.0) AS t(id, name, team, pay);
+CREATE TEMP VIEW teams AS SELECT * FROM VALUES (10, 'red'), (20, 'blue'), (30, 'green'), (NULL, 'none') AS t(team, colour);
+
+-- case: NULL is a group
+SELECT team, count(*), count(pay), sum(pay), avg(pay) FROM staff GROUP BY team;
+-- schema: team int, count(1) bigint not null, count(pay) bigint not null, sum(pay) decimal(13,1), avg(pay) decimal(7,5)
+-- row: 10, 2, 1, 50.5, 50.50000
+-- row: 20, 1, 1, 40.0, 40.00000
+-- row: None, 1, 1, 70.0, 70.00000
+
+-- case: no rows give one row, but no groups
+SELECT count(*), sum(id), (SELECT count(*) FROM (SELECT id FROM staff WHERE false GROUP BY id)) AS n FROM staff WHERE false;
+-- schema: count(1) bigint not null, sum(id) bigint, n bigint
+-- row: 0, None, 0
+
+-- case: by expression, position and alias
+SELECT id % 2 AS odd, team + 1, count(*) FROM staff GROUP BY odd, 2;
+-- schema: odd int, (team + 1) int, count(1) bigint not null
+-- row: 0, 21, 1
+-- row: 0, None, 1
+-- row: 1, 11, 2
+
+-- case: GROUP BY ALL
+SELECT team, 'x', max(name) FROM staff GROUP BY ALL;
+-- schema: team int, x string not null, max(name) string
+-- row: 10, 'x', 'Cy'
+-- row: 20, 'x', 'Bo'
+-- row: None, 'x', 'Di'
+
+-- case: a constant key is not a position
+SELECT 7L, count(*) FROM staff GROUP BY 7L;
+-- schema: 7 bigint not null, count(1) bigint not null
+-- row: 7, 4
+
+-- case: HAVING uses aliases and other aggregates
+SELECT team, count(*) AS n FROM staff GROUP BY team HAVING n > 1 OR max(pay) > 60;
+-- schema: team int, n bigint not null
+-- row: 10, 2
+-- row: None, 1
+
+-- case: HAVING without GROUP BY
+SELECT 1 AS one FROM staff HAVING count(*) > 3;
+-- schema: one int not null
+-- row: 1
+
+-- case: ORDER BY an aggregate that is not selected
+SELECT team FROM staff GROUP BY team ORDER BY sum(id) DESC, team;
+-- schema: team int
+-- row: 10
+-- row: 20
+-- row: None
+
+-- case: ORDER BY a column that is not selected
+SELECT name FROM staff ORDER BY pay DESC NULLS FIRST;
+-- schema: name string not null
+-- row: 'Cy'
+-- row: 'Di'
+-- row: 'Ann'
+-- row: 'Bo'
+
+-- case: a column that is not grouped
+SELECT name, count(*) FROM staff GROUP BY team;
+-- error: MISSING_AGGREGATION
+
+-- case: an aggregate in WHERE
+SELECT id FROM staff WHERE sum(id) > 1;
+-- error: INVALID_WHERE_CONDITION
+
+-- case: nested aggregates
+SELECT max(sum(id)) FROM staff;
+-- error: NESTED_AGGREGATE_FUNCTION
+
+-- case: rollup
+SELECT team, name, grouping(team), grouping_id(), sum(team) FROM staff GROUP BY ROLLUP (team, name);
+-- schema: team int, name string, grouping(team) tinyint not null, grouping_id() bigint not null, sum(team) bigint
+-- row: 10, 'Ann', 0, 0, 10
+-- row: 10, 'Cy', 0, 0, 10
+-- row: 10, None, 0, 1, 20
+-- row: 20, 'Bo', 0, 0, 20
+-- row: 20, None, 0, 1, 20
+-- row: None, 'Di', 0, 0, None
+-- row: None, None, 0, 1, None
+-- row: None, None, 1, 3, 40
+
+-- case: a key that is in no grouping set
+SELECT team, name, count(*) FROM staff GROUP BY team, name GROUPING SETS ((team), ());
+-- schema: team int, name string, count(1) bigint not null
+-- row: 10, None, 2
+-- row: 20, None, 1
+-- row: None, None, 1
+-- row: None, None, 4
+
+-- case: a rollup of no rows
+SELECT id, count(*) FROM staff WHERE false GROUP BY ROLLUP (id);
+-- schema: id int, count(1) bigint not null
+
+-- case: windows over aggregates
+SELECT team, sum(sum(id)) OVER (ORDER BY team) AS running FROM staff GROUP BY team HAVING count(*) > 0 ORDER BY team;
+-- schema: team int, running bigint
+-- row: None, 4
+-- row: 10, 8
+-- row: 20, 10
+
+-- case: a named window and QUALIFY
+SELECT name FROM staff WINDOW w AS (PARTITION BY team ORDER BY id DESC) QUALIFY row_number() OVER w = 1;
+-- schema: name string not null
+-- row: 'Bo'
+-- row: 'Cy'
+-- row: 'Di'
+
+-- case: pivot
+SELECT * FROM (SELECT team, id % 2 AS odd, id FROM staff) PIVOT (count(id) AS n, sum(id) AS s FOR team IN (10 AS ten, 20, 30));
+-- schema: odd int, ten_n bigint, ten_s bigint, 20_n bigint, 20_s bigint, 30_n bigint, 30_s bigint
+-- row: 0, None, None, 1, 2, None, None
+-- row: 1, 2, 4, None, None, None, None
+
+-- case: unpivot drops NULL
+SELECT * FROM (SELECT name, id, team FROM staff) UNPIVOT (amount FOR field IN (id, team AS squad));
+-- schema: name string not null, field string not null, amount int
+-- row: 'Ann', 'id', 1
+-- row: 'Ann', 'squad', 10
+-- row: 'Bo', 'id', 2
+-- row: 'Bo', 'squad', 20
+-- row: 'Cy', 'id', 3
+-- row: 'Cy', 'squad', 10
+-- row: 'Di', 'id', 4
