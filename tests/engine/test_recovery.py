@@ -7,6 +7,7 @@ import random
 import signal
 import time
 from collections import Counter
+from contextlib import suppress
 from operator import add
 
 import pytest
@@ -23,6 +24,7 @@ def test_a_traceback_shows_only_the_users_frames(sc):
         sc.range(4).map(lambda n: invert(n)).map(lambda n: (n, n)).reduceByKey(add).collect()
     lines = str(caught.value).splitlines()
     assert [line.split()[-1] for line in lines if line.startswith("  File")] == ["<lambda>", "invert"]
+    assert f'File "{__file__}"' in str(caught.value) and "    return 1 / n" in lines
     assert lines[-1] == "ZeroDivisionError: division by zero"
 
 
@@ -68,7 +70,8 @@ def unordered(records):
 
 def lose_shuffle_files(folder, count):
     for path in unordered(glob.glob(f"{folder}/*-shuffle"))[:count]:
-        os.remove(path)
+        with suppress(FileNotFoundError):
+            os.remove(path)
 
 
 @pytest.mark.parametrize("cached", [False, True])

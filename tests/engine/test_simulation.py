@@ -7,7 +7,7 @@ import os
 import pickle
 import random
 from collections import Counter
-from typing import NamedTuple
+from types import SimpleNamespace
 
 import pytest
 
@@ -24,11 +24,9 @@ LEVELS = [StorageLevel.MEMORY_ONLY, StorageLevel.MEMORY_AND_DISK, StorageLevel.D
 HOSTS = {f"{host}{core}": host for host in "abc" for core in "01"}
 
 
-class Op(NamedTuple):
+def operator(kind, reducers=0):
     """`pass` keeps the order of its input, `scramble` gives another each time, and the others route to reducers."""
-
-    kind: str
-    reducers: int = 0
+    return SimpleNamespace(kind=kind, reducers=reducers)
 
 
 class Lost(Exception):
@@ -41,28 +39,28 @@ def random_lineage(rng):
     for start in (0, 100):
         splits = [list(range(start + 10 * n, start + 10 * n + rng.randint(0, 7))) for n in range(rng.randint(1, 5))]
         places = [[rng.choice("abcz")] for _ in splits] if rng.random() < 0.3 else None
-        source = Dataset(Op("pass"), len(splits), splits=splits, locations=places)
+        source = Dataset(operator("pass"), len(splits), splits=splits, locations=places)
         datasets.append((source, Counter(record for split in splits for record in split)))
     for _ in range(rng.randint(2, 9)):
         parent, records = rng.choice(datasets[-3:])
         width = parent.num_partitions
         match rng.choice(["scramble", "pass", "deal", "deal", "hash", "union", "coalesce", "barrier", "driver"]):
             case "scramble" | "pass" as kind:
-                dataset = Dataset(Op(kind), width, [Narrow(parent)])
+                dataset = Dataset(operator(kind), width, [Narrow(parent)])
             case "union":
                 other, more = rng.choice(datasets)
-                dataset, records = Union(Op("pass"), [parent, other]), records + more
+                dataset, records = Union(operator("pass"), [parent, other]), records + more
             case "coalesce":
-                dataset = Dataset(Op("pass"), 1, [Narrow(parent, lambda _, width=width: range(width))])
+                dataset = Dataset(operator("pass"), 1, [Narrow(parent, lambda _, width=width: range(width))])
             case kind:
                 reducers = rng.randint(1, 5)
                 barrier = kind == "barrier" and width <= len(HOSTS)
-                scrambled = Dataset(Op("scramble"), width, [Narrow(parent)], barrier=barrier)
-                route = Op("hash" if kind == "hash" else "deal", reducers)
+                scrambled = Dataset(operator("scramble"), width, [Narrow(parent)], barrier=barrier)
+                route = operator("hash" if kind == "hash" else "deal", reducers)
                 shuffles.append(
                     Shuffle(Dataset(route, width, [Narrow(scrambled)], on_driver=kind == "driver"), reducers)
                 )
-                dataset = Dataset(Op("pass"), reducers, [shuffles[-1]])
+                dataset = Dataset(operator("pass"), reducers, [shuffles[-1]])
         datasets.append((dataset, records))
     return datasets, [shuffle.id for shuffle in shuffles]
 

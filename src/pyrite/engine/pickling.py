@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import copyreg
+import marshal
 import pickle
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from io import BytesIO
+from types import CodeType
 from typing import Any
 
 import cloudpickle
@@ -13,11 +16,21 @@ import cloudpickle
 _PROTOCOL = 5
 _MAX_PACKED_BYTES = 1 << 14
 
+_REDUCERS = {kind: f for kind, f in cloudpickle.Pickler.dispatch_table.items() if kind not in copyreg.dispatch_table}
+# cloudpickle's own leaves out the file's name, without which a traceback can't show the user's lines.
+_REDUCERS[CodeType] = lambda code: (marshal.loads, (marshal.dumps(code),))
+
+
+class _Pickler(cloudpickle.Pickler):
+    def __init__(self, file: BytesIO, buffer_callback: Callable[[pickle.PickleBuffer], Any] | None) -> None:
+        self.dispatch_table = copyreg.dispatch_table | _REDUCERS
+        super().__init__(file, _PROTOCOL, buffer_callback)
+
 
 def dump_value(value: object, buffers: list[pickle.PickleBuffer] | None = None) -> bytes:
     """Pickle `value`. If `buffers` is given, the memory of arrays is added to it and left out of the pickle."""
     file = BytesIO()
-    _dump(cloudpickle.Pickler(file, _PROTOCOL, None if buffers is None else buffers.append), value)
+    _dump(_Pickler(file, None if buffers is None else buffers.append), value)
     return file.getvalue()
 
 
@@ -64,9 +77,9 @@ def _stays_in_band(buffer: pickle.PickleBuffer) -> bool:
     return memoryview(buffer).obj is not _Stack.PLACEHOLDER
 
 
-class _PackingPickler(cloudpickle.Pickler):
+class _PackingPickler(_Pickler):
     def __init__(self, file: BytesIO, stacks: dict[tuple[Any, ...], _Stack]) -> None:
-        super().__init__(file, _PROTOCOL, _stays_in_band)
+        super().__init__(file, _stays_in_band)
         import numpy as np
 
         self._stacks = stacks

@@ -59,6 +59,9 @@ class Cache:
     def __contains__(self, address: Address) -> bool:
         return address in self._by_address or address in self._doomed
 
+    def owner(self, address: Address) -> BlockId | None:
+        return block.id if (block := self._by_address.get(address)) else None
+
     def memory_used(self, host: str) -> int:
         return self._memory[host].used if host in self._memory else 0
 

@@ -29,6 +29,10 @@ class MapOutputs:
     def __contains__(self, address: Address) -> bool:
         return address in self._owners
 
+    def owner(self, address: Address) -> tuple[int, int] | None:
+        """The shuffle and the partition whose output is there."""
+        return self._owners.get(address)
+
     def knows(self, id: int) -> bool:
         return id in self._shuffles
 

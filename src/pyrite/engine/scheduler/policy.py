@@ -27,7 +27,7 @@ class Policy(NamedTuple):
     max_crashes: int = 3
     """How many executors a task may take down before its job fails."""
     max_losses: int = 4
-    """How many times a task may be the first to find that its input is lost."""
+    """How many times a stage may find the same map output or block lost."""
     locality_wait: float = 3.0
     speculation: Speculation | None = None
     pools: Mapping[str, Pool] | None = None

@@ -41,6 +41,8 @@ class Run:
         self.launches: Counter[int] = Counter()
         self.setbacks: Counter[tuple[str, int]] = Counter()
         """How often each partition has ended with each outcome."""
+        self.losses: Counter[tuple[int, int]] = Counter()
+        """How often its tasks have found each map output or block to be lost."""
         self.durations: list[float] = []
         """Of the successful attempts, sorted. Kept only for speculation."""
         self.at_barrier: dict[int, str] = {}

@@ -241,7 +241,7 @@ class Scheduler:
         for job in list(run.jobs):
             self._fail_job(job, error)
 
-    def _set_back(self, attempt: Attempt | None, outcome: str, limit: int | None, error: BaseException) -> None:
+    def _set_back(self, attempt: Attempt | None, outcome: str, limit: int, error: BaseException) -> None:
         """Retry an attempt that did not succeed, or fail its jobs if its partition has ended so `limit` times."""
         if attempt is None:
             return
@@ -249,11 +249,13 @@ class Scheduler:
         self._end_attempt(attempt, outcome, {})
         if run is None:
             return
-        if limit is not None:
-            run.setbacks[outcome, partition] += 1
-            if run.setbacks[outcome, partition] >= limit or (outcome == "failed" and run.stage.on_driver):
-                self._fail_run(run, error)
-                return
+        run.setbacks[outcome, partition] += 1
+        if run.setbacks[outcome, partition] >= limit or run.stage.on_driver:
+            self._fail_run(run, error)
+        else:
+            self._retry(run, partition)
+
+    def _retry(self, run: Run, partition: int) -> None:
         if run.barrier:
             self._restart(run)
         else:
@@ -271,12 +273,21 @@ class Scheduler:
             self._set_back(attempt, "crashed", limit, SparkRuntimeException(message))
 
     def _input_lost(self, task: int, addresses: Sequence[Address]) -> None:
-        news = [address for address in addresses if address in self.outputs or address in self.cache]
-        self._lose_files(news)
-        host, path = addresses[0]
-        message = f"A task's input was lost each time that it had been computed again, last {path} on {host}."
-        limit = self._policy.max_losses if news else None
-        self._set_back(self._tasks.attempts.get(task), "input lost", limit, SparkRuntimeException(message))
+        attempt = self._tasks.attempts.get(task)
+        run = attempt.run if attempt else None
+        owners = [owner for each in addresses if (owner := self.outputs.owner(each) or self.cache.owner(each))]
+        if attempt:
+            self._end_attempt(attempt, "input lost", {})
+        self._lose_files(addresses)
+        if attempt is None or run is None:
+            return
+        run.losses.update(owners)
+        if any(run.losses[owner] >= self._policy.max_losses for owner in owners):
+            host, path = addresses[0]
+            message = f"A task's input was lost each time that it had been computed again, last {path} on {host}."
+            self._fail_run(run, SparkRuntimeException(message))
+        else:
+            self._retry(run, attempt.info.partition)
 
     def _lose_files(self, addresses: Sequence[Address]) -> None:
         self.cache.remove(addresses)

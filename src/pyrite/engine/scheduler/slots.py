@@ -49,7 +49,7 @@ class Slots:
 
     def take(self, executor: str) -> None:
         del self.idle[executor]
-        for place in {executor, self.host_of[executor]}:
+        for place in dict.fromkeys((executor, self.host_of[executor])):
             del self.idle_at[place][executor]
             if not self.idle_at[place]:
                 del self.idle_at[place]
