@@ -53,8 +53,11 @@ class Apply(Expr):
     formula: Formula | None = None
     distinct: bool = False
     filter: Expr | None = None
-    ignore_nulls: bool = False
+    ignore_nulls: bool | None = None
+    """False for RESPECT NULLS."""
     within_group: tuple[SortOrder, ...] = ()
+    windowed: bool = False
+    """Whether it has OVER. An aggregate is then finished once for each row."""
 
     @property
     def types(self) -> list[DataType]:

@@ -272,7 +272,7 @@ class Resolver:
         modifiers = {
             "distinct": call.distinct,
             "filter": call.filter and inner.condition(call.filter, "INVALID_AGGREGATE_FILTER.NOT_BOOLEAN"),
-            "ignore_nulls": bool(call.ignore_nulls),
+            "ignore_nulls": call.ignore_nulls,
             "within_group": tuple(inner.resolve_all(call.within_group)),
         }
         bound = calls.bind(self, function, name, args, **modifiers)

@@ -23,6 +23,12 @@ def bind_window(
         raise AnalysisException("Only a window or aggregate function can have OVER.", "UNSUPPORTED_EXPR_FOR_WINDOW")
     if call.distinct:
         raise AnalysisException("A window function can't be DISTINCT.", "DISTINCT_WINDOW_FUNCTION_UNSUPPORTED")
+    modifiers = call.function.modifiers
+    is_whole = not order and (frame is None or not (frame.start or frame.end))
+    if not is_whole and "whole_partition" in modifiers and (call.within_group or "within_group" not in modifiers):
+        message = f"The window of `{call.name}` can't have ORDER BY or a frame."
+        raise AnalysisException(message, "INVALID_WINDOW_SPEC_FOR_AGGREGATION_FUNC")
+    call = call.replace(windowed=True)
     for key in (*partition, *order):
         if not is_orderable(key.type):
             raise AnalysisException(f"A window can't use a {t.sql_name(key.type)}.", "EXPRESSION_TYPE_IS_NOT_ORDERABLE")

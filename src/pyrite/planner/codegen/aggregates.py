@@ -19,9 +19,9 @@ if TYPE_CHECKING:
     from pyrite.planner.codegen.generator import Generator
 
 
-def parts_of(call: Apply) -> Sequence[Part]:
+def parts_of(call: Apply, merging: bool = False) -> Sequence[Part]:
     parts = call.function.parts
-    return parts(call) if callable(parts) else parts
+    return [part for part in (parts(call) if callable(parts) else parts) if merging or not part.for_merging]
 
 
 class _Inputs:
@@ -48,15 +48,19 @@ class _Inputs:
 def _part(part: Part, call: Apply, inputs: _Inputs, over: str | None) -> str:
     """One DuckDB aggregate. The keys of WITHIN GROUP follow the call's own arguments."""
     args = [inputs[arg] for arg in (*call.args, *call.within_group)]
-    text = "DISTINCT " * call.distinct + fill(part.arguments, call, *args)
+    is_distinct = call.distinct if part.distinct is None else part.distinct
+    text = "DISTINCT " * is_distinct + fill(part.arguments, call, *args)
     order = [fill(part.order_by, call, *args)] if part.order_by else []
-    if part.in_input_order and not call.distinct and over is None:
+    if part.in_input_order and not is_distinct and over is None:
         order += inputs.relation.sort_keys()
-    if order:
-        text += f" ORDER BY {', '.join(order)}"
-    sql = f"{part.function}({text}{' IGNORE NULLS' * part.ignore_nulls})"
+    ordered = f" ORDER BY {', '.join(order)}" if order else ""
+    sql = f"{part.function}({text}{ordered}{' IGNORE NULLS' * part.ignore_nulls})"
     filters = [inputs[call.filter]] if call.filter else []
     filters += [f"({fill(part.where, call, *args)})"] if part.where else []
+    if filters and over is not None and part.function in ("first", "last"):
+        # With OVER, DuckDB has no FILTER for these two.
+        chosen = f"CASE WHEN {' AND '.join(filters)} THEN [{text}] END"
+        return f"({part.function}({chosen}{ordered} IGNORE NULLS) OVER ({over}))[1]"
     if filters:
         sql += f" FILTER (WHERE {' AND '.join(filters)})"
     return sql if over is None else f"{sql} OVER ({over})"

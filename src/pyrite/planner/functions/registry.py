@@ -41,13 +41,20 @@ class Part(NamedTuple):
     arguments: Lowering = "{args}"
     """DISTINCT applies to these, so different inputs must give different arguments."""
     merge: str | None = None
-    """The aggregate that merges partial states, as a template over their columns. None if they can't be merged."""
+    """The aggregate that merges partial states, as a template over their columns. None if they can't be merged.
+
+    It takes the states of a part that is `in_input_order` in that order too.
+    """
     where: Lowering | None = None
     """Only the rows for which this holds are aggregated."""
     in_input_order: bool = False
     order_by: Lowering | None = None
     ignore_nulls: bool = False
     """Adds IGNORE NULLS, for DuckDB's window functions."""
+    distinct: bool | None = None
+    """Whether it has DISTINCT, where that does not follow the call."""
+    for_merging: bool = False
+    """Only `merge` templates read it. Such parts come last, and are left out where nothing is merged."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -77,13 +84,14 @@ class Function:
     expands: bool = False
     """It lowers to a list of values, and the row is repeated for each. Unlike a generator it may stand anywhere."""
     per_query: bool = False
-    """Its value is that of the moment when the query runs."""
+    """Its value is that of the moment when the query runs, which `rules.moment.moment_of(call)` gives."""
     frame: Callable[[Apply], Frame] | None = None
     """The frame that a window function always has."""
     outer: bool = False
     """For a generator: whether it gives a row of NULLs in place of no rows."""
     modifiers: tuple[str, ...] = ()
-    """Which of "ignore_nulls" and "within_group" a call may have."""
+    """Which of "ignore_nulls" and "within_group" a call may have. With "whole_partition", a call that has
+    WITHIN GROUP or takes none can't be given an ordered or framed window."""
     payload: Any = None
     """For a user's function, whatever runs it."""
 

@@ -101,7 +101,7 @@ def _offset(name: str, direction: int) -> Callable[..., Any]:
     return window(
         takes=[ANY, optional(constant(t.INT), 1), optional(ANY, None)],
         returns=_offset_type,
-        parts=lambda call: [Part(name, _offset_arguments, ignore_nulls=call.ignore_nulls)],
+        parts=lambda call: [Part(name, _offset_arguments, ignore_nulls=bool(call.ignore_nulls))],
         frame=frame,
         nullable=lambda call: call.args[0].nullable or call.args[2].nullable,
         modifiers=("ignore_nulls",),
@@ -128,8 +128,8 @@ def _nth_type(call: Apply) -> t.DataType:
 @window(
     takes=[ANY, constant(t.INT)],
     returns=_nth_type,
-    parts=lambda call: [Part("nth_value", ignore_nulls=call.ignore_nulls)],
-    shown=lambda call, value, n: f"nth_value({value}, {n}){' ignore nulls' * call.ignore_nulls}",
+    parts=lambda call: [Part("nth_value", ignore_nulls=bool(call.ignore_nulls))],
+    shown=lambda call, value, n: f"nth_value({value}, {n}){' ignore nulls' * bool(call.ignore_nulls)}",
     modifiers=("ignore_nulls",),
 )
 def nth_value(col: ColumnOrName, offset: int, ignoreNulls: bool | None = False) -> Column:
