@@ -60,6 +60,7 @@ def _call(call: Apply) -> str:
     args = [shown(arg, call.zone) for arg in call.args]
     if call.distinct and args:
         args[0] = f"DISTINCT {args[0]}"
+    args += [shown(key.child, call.zone) for key in call.within_group]
     text = fill(call.function.shown, call, *args) if call.function.shown else f"{call.name}({', '.join(args)})"
     return text if call.filter is None else f"{text} FILTER (WHERE {shown(call.filter, call.zone)})"
 
