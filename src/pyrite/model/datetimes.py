@@ -7,7 +7,7 @@ import re
 
 from pyrite.model.intervals import MICROS
 from pyrite.model.semantics import time_zone
-from pyrite.model.types import EPOCH, INT, LONG, MICROSECOND
+from pyrite.model.types import EPOCH, INT, LONG, MICROSECOND, DataType, DateType, TimestampType, TimeType
 
 DAY = MICROS["day"]
 # The Gregorian calendar repeats every 400 years, which maps any year into those that Python supports.
@@ -53,6 +53,16 @@ def to_local(instant: int, zone: str) -> int:
     return instant + offset // MICROSECOND
 
 
+def add_on_wall_clock(instant: int, months: int, days: int, zone: str) -> int:
+    """A day that the new month lacks becomes its last. In an hour that occurs twice, the offset stays as it was."""
+    old = to_local(instant, zone)
+    year, month, day = date_of(old // DAY)
+    first, next_first = (days_of(year + n // 12, n % 12 + 1, 1) for n in (month + months - 1, month + months))
+    new = (min(first + day, next_first) - 1 + days) * DAY + old % DAY
+    same_offset = instant + new - old
+    return same_offset if to_local(same_offset, zone) == new else to_instant(new, zone)
+
+
 def is_summer_time(instant: int, zone: str) -> bool:
     return bool(_near(instant).replace(tzinfo=dt.UTC).astimezone(time_zone(zone)).dst())
 
@@ -65,6 +75,16 @@ def zone_id(zone: str) -> str:
     prefix = re.match(r"(?:Etc/)?(?:UTC|GMT|UT)|", zone)
     assert prefix is not None
     return prefix[0] + str(rules).removeprefix("UTC") or "Z"
+
+
+def parse(text: str, target: DataType, zone: str) -> int | None:
+    """Text as a cast reads it, in the internal form of a date, a time or a timestamp."""
+    if isinstance(target, DateType):
+        return parse_date(text)
+    if isinstance(target, TimeType):
+        micros = parse_time(text)
+        return micros and (micros - micros % 10 ** max(6 - target.precision, 0)) * 1000
+    return parse_timestamp(text, zone if isinstance(target, TimestampType) else None)
 
 
 def parse_date(text: str) -> int | None:

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import datetime as dt
+from collections.abc import Callable
 
+from pyrite.model.datetimes import DAY
 from pyrite.model.semantics import time_zone
 from pyrite.model.types import MICROSECOND
 from pyrite.native.sql import let, quote
 
-_DAY = "86400000000"
 
-
-def _fixed_offset(zone: str) -> int | None:
+def fixed_offset(zone: str) -> int | None:
+    """In microseconds. None for a region."""
     rules = time_zone(zone)
     return rules.utcoffset(None) // MICROSECOND if isinstance(rules, dt.timezone) else None
 
@@ -20,26 +21,42 @@ def _shifted(value: str, offset: int) -> str:
     return f"epoch_us({value}) + ({offset})" if offset else f"epoch_us({value})"
 
 
+def _in_region(value: str, zone: str) -> str:
+    """DuckDB's conversion, in either direction."""
+    return f"timezone({quote(str(time_zone(zone)))}, {value})"
+
+
 def to_local(instant: str, zone: str) -> str:
-    offset = _fixed_offset(zone)
-    if offset is None:
-        return f"timezone({quote(str(time_zone(zone)))}, {instant})"
-    return f"make_timestamp({_shifted(instant, offset)})"
+    offset = fixed_offset(zone)
+    return _in_region(instant, zone) if offset is None else f"make_timestamp({_shifted(instant, offset)})"
 
 
 def to_instant(local: str, zone: str) -> str:
-    offset = _fixed_offset(zone)
-    if offset is None:
-        return let(lambda value: region_to_instant(value, quote(str(time_zone(zone)))), local)
-    return f"make_timestamptz({_shifted(local, -offset)})"
+    """A time that is skipped moves forward. One that occurs twice takes the earlier instant; DuckDB, the later."""
+    offset = fixed_offset(zone)
+    if offset is not None:
+        return f"make_timestamptz({_shifted(local, -offset)})"
+
+    def earlier(value: str) -> str:
+        day_before = _in_region(f"make_timestamp({_shifted(value, -DAY)})", zone)
+        with_old_offset = f"make_timestamptz({_shifted(day_before, DAY)})"
+        is_repeated = f"CASE WHEN early < late THEN {_in_region('early', zone)} = {value} END"
+        choice = f"CASE WHEN {is_repeated} THEN early ELSE late END"
+        return f"invoke(lambda early, late: {choice}, {with_old_offset}, {_in_region(value, zone)})"
+
+    return let(earlier, local)
 
 
-def region_to_instant(local: str, region: str) -> str:
-    """`region` is SQL too. An hour that occurs twice takes the earlier one; DuckDB would take the later."""
-    day_before = f"make_timestamp(epoch_us({local}) - {_DAY})"
-    with_old_offset = f"make_timestamptz(epoch_us(timezone({region}, {day_before})) + {_DAY})"
+def moved(instant: str, zone: str, change: Callable[[str], str]) -> str:
+    """The instant at which the clock shows `change(local time)`. If it does so twice, the offset stays as it was."""
+    if fixed_offset(zone) is not None:
+        return to_instant(let(change, to_local(instant, zone)), zone)
 
-    def choose(early: str, late: str) -> str:
-        return f"CASE WHEN {early} < {late} AND timezone({region}, {early}) = {local} THEN {early} ELSE {late} END"
+    def resolve(start: str, old: str, new: str) -> str:
+        same_offset = f"make_timestamptz(epoch_us({start}) + (epoch_us({new}) - epoch_us({old})))"
+        return f"CASE WHEN {to_local(same_offset, zone)} = {new} THEN {same_offset} ELSE {to_instant(new, zone)} END"
 
-    return f"invoke(lambda early, late: {choose('early', 'late')}, {with_old_offset}, timezone({region}, {local}))"
+    def from_start(start: str) -> str:
+        return let(lambda old: let(resolve, start, old, change(old)), to_local(start, zone))
+
+    return let(from_start, instant)

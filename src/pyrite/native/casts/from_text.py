@@ -94,12 +94,7 @@ def _iso_datetime(value: str, target: t.DataType, zone: str) -> str:
 
 
 def _datetime(target: t.DataType, zone: str, text: str) -> int | None:
-    if isinstance(target, t.DateType):
-        return datetimes.parse_date(text)
-    if isinstance(target, t.TimeType):
-        micros = datetimes.parse_time(text)
-        return micros and (micros - micros % 10 ** max(6 - target.precision, 0)) * 1000
-    return datetimes.parse_timestamp(text, zone if isinstance(target, t.TimestampType) else None)
+    return datetimes.parse(text, target, zone)
 
 
 def _decimal(target: t.DecimalType, mode: Mode, text: str) -> Any:

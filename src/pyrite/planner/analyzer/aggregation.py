@@ -12,6 +12,7 @@ from pyrite.planner.analyzer.expressions import Resolver
 from pyrite.planner.analyzer.extraction import aggregates_in, extract, is_aggregate, refuse_special
 from pyrite.planner.analyzer.naming import shown
 from pyrite.planner.analyzer.scope import expose_hidden
+from pyrite.planner.analyzer.sessions import merge_sessions
 from pyrite.planner.calls import Apply, WindowCall
 from pyrite.planner.functions import ANY, Kind, define, repeated
 from pyrite.planner.plans import Aggregate, Plan
@@ -71,7 +72,7 @@ class Aggregation:
 
     def plan(self) -> Aggregate:
         node = self._node
-        exprs = [*node.keys, *self._aggregates.values()]
+        exprs = [*merge_sessions(node.keys, self._resolver), *self._aggregates.values()]
         child = expose_hidden(node.child, frozenset().union(*[expr.references for expr in exprs]))
         exprs, child = extract(exprs, child)
         count = len(node.keys)

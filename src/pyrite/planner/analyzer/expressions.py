@@ -28,7 +28,15 @@ from pyrite.planner.plans import Plan, Project
 if TYPE_CHECKING:
     from pyrite.planner.analyzer.analyzer import Analyzer
 
-_WITHOUT_PARENTHESES = {"current_date", "current_timestamp", "current_time", "current_user", "user", "session_user"}
+_WITHOUT_PARENTHESES = {
+    "current_date",
+    "current_timestamp",
+    "current_time",
+    "localtime",
+    "current_user",
+    "user",
+    "session_user",
+}
 _RELATIVE_DAYS = {"today": 0, "tomorrow": 1, "yesterday": -1}
 
 

@@ -136,11 +136,11 @@ def make_cast(expr: Expr, target: t.DataType, mode: Mode, zone: str, implicit: b
     nullable = expr.nullable or mode is Mode.TRY or coercion.cast_adds_nulls(expr.type, target)
     cast = Cast(expr, target, nullable, mode, zone, implicit)
     literal = as_literal(expr)
-    value = NO_DEFAULT if literal is None else _cast_value(literal, target)
+    value = NO_DEFAULT if literal is None else _cast_value(literal, target, zone)
     return cast if value is NO_DEFAULT else Folded.of(value, cast)
 
 
-def _cast_value(literal: Literal, target: t.DataType) -> Any:
+def _cast_value(literal: Literal, target: t.DataType, zone: str) -> Any:
     """The result of the commonest casts of literals, so that they need no SQL; else `NO_DEFAULT`."""
     value, source = literal.value, literal.type
     if value is None or source == target:
@@ -152,8 +152,10 @@ def _cast_value(literal: Literal, target: t.DataType) -> Any:
         result = fit_decimal(Decimal(value), target)
     elif isinstance(source, t.NumericType) and target == t.DOUBLE:
         result = float(value)
-    elif (source, target) == (t.STRING, t.DATE):
-        result = datetimes.parse_date(value)
+    elif source == t.STRING and isinstance(target, t.DatetimeType):
+        result = datetimes.parse(value, target, zone)
+    elif (source, target) == (t.DATE, t.TIMESTAMP) and t.LONG.holds(value * datetimes.DAY):
+        result = datetimes.to_instant(value * datetimes.DAY, zone)
     return NO_DEFAULT if result is None else result
 
 

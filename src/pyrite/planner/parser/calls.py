@@ -97,6 +97,9 @@ class CallParser(ExpressionParser):
             unit = Literal(self.advance().text, t.STRING)
             args = self.expressions() if self.accept(",") else ()
             form = call(_WITH_UNIT[word], unit, *args) if len(args) == 2 else None
+        elif word in _WITH_UNIT and self.token.kind is Kind.STRING and len(self.expressions()) == 3:
+            message = f"The unit of {word} is written without quotes: one of {', '.join(_UNITS)}."
+            raise self.error(message, "INVALID_PARAMETER_VALUE.DATETIME_UNIT")
         if form is None:
             self.position = start
         return form

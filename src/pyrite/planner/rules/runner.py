@@ -7,8 +7,10 @@ from collections.abc import Callable, Sequence
 from pyrite.model.settings import Setting, boolean
 from pyrite.planner.plans import Plan
 from pyrite.planner.rules.ctes import inline_single_uses
+from pyrite.planner.rules.moment import fix_moment
 from pyrite.planner.rules.prune import prune_columns
 from pyrite.planner.rules.pushdown import push_filters
+from pyrite.planner.rules.python import extract_python
 from pyrite.planner.rules.simplify import flatten_unions, merge_limits
 from pyrite.planner.rules.traversal import bottom_up
 
@@ -23,12 +25,12 @@ _PASSES: list[Callable[[Plan], Plan]] = [inline_single_uses, prune_columns, push
 
 
 def optimize(plan: Plan, user_rules: Sequence[Rule] = (), enabled: bool = True) -> Plan:
-    plan = _to_fixed_point(plan, user_rules)
-    if not enabled:
-        return plan
-    for whole_plan_pass in _PASSES:
-        plan = whole_plan_pass(plan)
-    return bottom_up(plan, _NODE_RULES)
+    plan = fix_moment(_to_fixed_point(plan, user_rules))
+    if enabled:
+        for whole_plan_pass in _PASSES:
+            plan = whole_plan_pass(plan)
+        plan = bottom_up(plan, _NODE_RULES)
+    return extract_python(plan)
 
 
 def _to_fixed_point(plan: Plan, rules: Sequence[Rule]) -> Plan:
