@@ -6,14 +6,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import sys
+from collections.abc import Callable, Sequence
+from itertools import pairwise
 from typing import Any
 
 import pyarrow as pa
 
 from pyrite.model import types as t
 from pyrite.model.errors import PySparkTypeError
-from pyrite.native.types import contains, stored
+from pyrite.native.convert.plain import plain_array
+from pyrite.native.types import contains, hashable, stored
+
+# Up to this many values, an array is built by hand sooner than pandas is imported.
+_FEW_VALUES = 4096
 
 _SIMPLE: dict[t.DataType, pa.DataType] = {
     t.VOID: pa.null(),
@@ -131,7 +137,13 @@ def array_of(values: Sequence[Any], kind: t.DataType) -> pa.Array:
     """An internal array, from values in their internal form."""
     if contains(kind, (t.TimeType, t.CalendarIntervalType)):
         values = [_in_arrow_units(value, kind) for value in values]
-    return pa.array(values, arrow_type(kind))
+    return arrow_array(values, arrow_type(kind))
+
+
+def arrow_array(values: Sequence[Any], arrow: pa.DataType, from_pandas: bool = False) -> pa.Array:
+    """`pa.array`, which imports pandas, unless a small program can be spared that."""
+    plain = plain_array(values, arrow) if len(values) <= _FEW_VALUES and "pandas" not in sys.modules else None
+    return pa.array(values, arrow, from_pandas=from_pandas) if plain is None else plain
 
 
 def batch_of(columns: Sequence[Sequence[Any]], length: int, schema: t.StructType) -> pa.RecordBatch:
@@ -172,30 +184,32 @@ def values_of(array: pa.Array | pa.ChunkedArray, kind: t.DataType) -> list[Any]:
             return [micros and micros * 1000 for micros in array.view(pa.int64()).to_pylist()]
         case t.CalendarIntervalType():
             return [span and (span[0], span[1], span[2] // 1000) for span in array.to_pylist()]
-        case t.StructType():
-            columns = [values_of(array.field(n), field.dataType) for n, field in enumerate(kind)]
-            return _with_nulls(list(zip(*columns, strict=True)) if columns else [()] * len(array), array)
-        case t.ArrayType():
-            return _with_nulls(_slices(array, array.values, kind.elementType), array)
-        case t.MapType():
-            keys, items = (array.values.field(n) for n in range(2))
-            entries = zip(_slices(array, keys, kind.keyType), _slices(array, items, kind.valueType), strict=True)
-            return _with_nulls([dict(zip(map(_hashable, k), v, strict=True)) for k, v in entries], array)
+        case t.StructType() | t.ArrayType() | t.MapType():
+            return with_nulls(parts_of(array, kind, values_of), array)
     return array.to_pylist()
 
 
-def _slices(lists: pa.Array, flat: pa.Array, kind: t.DataType) -> list[list[Any]]:
-    offsets = lists.offsets.to_pylist() if len(lists) else [0]
-    base = offsets[0]
-    values = values_of(flat.slice(base, offsets[-1] - base), kind)
-    return [values[offsets[n] - base : offsets[n + 1] - base] for n in range(len(lists))]
+def parts_of(
+    array: pa.Array, kind: t.StructType | t.ArrayType | t.MapType, convert: Callable[[pa.Array, t.DataType], list[Any]]
+) -> list[Any]:
+    """Each struct as a tuple, array as a list or map as a dict, NULL ones too. `convert` gives the parts' values."""
+    if isinstance(kind, t.StructType):
+        columns = [convert(part, field.dataType) for part, field in zip(array.flatten(), kind, strict=True)]
+        return list(zip(*columns, strict=True)) if columns else [()] * len(array)
+    offsets = array.offsets.to_pylist() if len(array) else [0]
+    flat = array.values.slice(offsets[0], offsets[-1] - offsets[0])
+    bounds = pairwise([offset - offsets[0] for offset in offsets] if offsets[0] else offsets)
+    if isinstance(kind, t.ArrayType):
+        values = convert(flat, kind.elementType)
+        return [values[start:end] for start, end in bounds]
+    keys, items = convert(flat.field(0), kind.keyType), convert(flat.field(1), kind.valueType)
+    entries = list(zip(map(hashable, keys) if contains(kind.keyType, t.ArrayType) else keys, items, strict=True))
+    return [dict(entries[start:end]) for start, end in bounds]
 
 
-def _with_nulls(values: list[Any], array: pa.Array) -> list[Any]:
+def with_nulls(values: list[Any], array: pa.Array) -> list[Any]:
     if not array.null_count:
         return values
     return [value if valid else None for value, valid in zip(values, array.is_valid().to_pylist(), strict=True)]
 
 
-def _hashable(key: Any) -> Any:
-    return tuple(map(_hashable, key)) if isinstance(key, list | tuple) else key

@@ -5,8 +5,7 @@ from __future__ import annotations
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from pyrite.model import types as t
 from pyrite.model.row import Row, make_rows
@@ -22,17 +21,9 @@ def can_fetch_directly(schema: t.StructType) -> bool:
     return all(isinstance(field.dataType, _AS_DUCKDB_GIVES) for field in schema)
 
 
-def python_values(array: pa.Array | pa.ChunkedArray, kind: t.DataType) -> list[Any]:
-    """The values of an internal array, as users see them."""
-    from pyrite.native.arrow import values_of
-
-    values = values_of(array, kind)
-    if isinstance(kind, t.DateType):
-        return list(map(cache(kind.fromInternal), values))
-    return list(map(kind.fromInternal, values)) if kind.needConversion() else values
-
-
 def rows_of(batch: pa.RecordBatch, schema: t.StructType) -> list[Row]:
+    from pyrite.native.convert.objects import python_values
+
     with collector_paused():
         columns = [python_values(column, field.dataType) for column, field in zip(batch.columns, schema, strict=False)]
         return make_rows(schema.names, zip(*columns, strict=True) if columns else [()] * batch.num_rows)

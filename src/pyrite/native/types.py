@@ -7,6 +7,7 @@ does not: empty, repeated, or different only in case. The connection's time zone
 from __future__ import annotations
 
 from collections.abc import Iterable
+from typing import Any
 
 from pyrite.model import types as t
 from pyrite.model.errors import not_implemented
@@ -97,6 +98,11 @@ def inner_types(kind: t.DataType) -> list[t.DataType]:
         case t.UserDefinedType():
             return [kind.sqlType()]
     return []
+
+
+def hashable(key: Any) -> Any:
+    """A map's key as a dict's."""
+    return tuple(map(hashable, key)) if isinstance(key, list | tuple) else key
 
 
 def renamed_fields(sql: str, kind: t.DataType, fields: str) -> str:

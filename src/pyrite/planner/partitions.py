@@ -24,12 +24,37 @@ def observed_partitions(plan: Plan) -> int | None:
             case p.Union():
                 counts = [observed_partitions(child) for child in plan.inputs]
                 return sum(count or 1 for count in counts) if any(counts) else None
-            case p.Limit() | p.Aggregate(keys=()):
+            case p.Limit() | p.Aggregate(keys=()) | p.MapBatches(keys=()):
                 return 1
+            case p.MapBatches(keys=tuple()):
+                return None
             case p.Project() | p.Filter() | p.Generate() | p.Positions() | p.MapBatches() | p.Sort(is_global=False):
                 plan = plan.child
             case _:
                 return None
+
+
+def python_tasks(node: p.MapBatches, cores: int) -> int | None:
+    """How many tasks share a node's work, where that is not simply one for each of its input's partitions.
+
+    Python code may be slow for however few bytes, so all cores are used unless the program chose the partitions.
+    """
+    if node.keys == ():
+        return 1
+    if node.keys is None and not (node.is_row_wise and _partitions_are_incidental(node.child)):
+        return None
+    return 1 if node.child.is_small else max(cores, free_partitions(node.child, cores))
+
+
+def _partitions_are_incidental(plan: Plan) -> bool:
+    """A limit leaves one partition, but not because the program asked for it."""
+    while isinstance(plan, p.Project | p.Filter | p.Generate | p.Positions) or _is_row_wise(plan):
+        plan = plan.children[0]
+    return isinstance(plan, p.Limit) or observed_partitions(plan) is None
+
+
+def _is_row_wise(plan: Plan) -> bool:
+    return isinstance(plan, p.MapBatches) and plan.is_row_wise
 
 
 def free_partitions(plan: Plan, cores: int) -> int:

@@ -1,24 +1,28 @@
 """The physical planner: turns a plan into datasets that the engine runs.
 
 A plan is one fragment, a DuckDB statement that runs in the driver on all cores. It is cut only at Python code and
-where its rows leave SQL; the pieces meet through the engine's shuffle, as Arrow batches.
+where its rows leave SQL; the pieces meet through `spool`, as Arrow batches.
 """
 
 from __future__ import annotations
 
 import os
+import weakref
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from pyrite.engine.dataset import Dataset, Narrow, Partition, Shuffle
 from pyrite.model import types as t
+from pyrite.model.errors import not_implemented
+from pyrite.model.expressions import Binding, OuterReference
 from pyrite.model.tree import deep_stack, new_id
 from pyrite.native.database import Database
 from pyrite.native.types import duck_type
 from pyrite.planner import plans as p
 from pyrite.planner.codegen.generator import Generator
 from pyrite.planner.codegen.relation import Need, Order
-from pyrite.planner.partitions import free_partitions, observed_partitions
+from pyrite.planner.partitions import free_partitions, observed_partitions, python_tasks
 from pyrite.storage.memory import DatasetRows
 
 if TYPE_CHECKING:
@@ -27,7 +31,8 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-BATCH_ROWS = 16_384
+BATCH_ROWS = 20_000
+"""A multiple of the batches that vectorised functions get by default."""
 
 Consumer = Callable[["Cursor", str], Iterator[Any]]
 """Runs a fragment's SELECT, and yields the fragment's records."""
@@ -63,8 +68,12 @@ class Fragment:
 
     def dataset(self, dataset: Dataset, schema: t.StructType) -> str:
         if dataset not in self._shuffles:
-            gathered = Dataset(_ToDriver(), dataset.num_partitions, [Narrow(dataset)])
-            self._shuffles[dataset] = self._database.engine.shuffle(gathered, 1)
+            from pyrite.planner.spool import ToDriver
+
+            def senders(folder: str) -> Dataset:
+                return Dataset(ToDriver(folder, BATCH_ROWS), dataset.num_partitions, [Narrow(dataset)])
+
+            self._shuffles[dataset] = _spooled_shuffle(self._database, senders, 1)
         name = f"input{new_id()}"
         self._streams.append((name, list(self._shuffles).index(dataset), schema))
         return name
@@ -74,9 +83,7 @@ class Fragment:
 
     def _cut(self, node: p.MapBatches) -> DatasetRows:
         if node not in self._cuts:
-            batches = distribute(node.child, self._database)
-            mapped = Dataset(node.operator, batches.num_partitions, [Narrow(batches)], columnar=True)
-            self._cuts[node] = DatasetRows(mapped, node.schema)
+            self._cuts[node] = DatasetRows(_run_python(node, self._database), node.schema)
         return self._cuts[node]
 
     def statements(self) -> list[str]:
@@ -111,14 +118,14 @@ class _RunStatement(NamedTuple):
 
 
 class _Stream:
-    """A shuffle's batches as an Arrow stream, which DuckDB may open more than once."""
+    """What the workers sent as an Arrow stream, which DuckDB may open more than once."""
 
-    def __init__(self, open_input: Callable[[], Iterator[pa.RecordBatch]], schema: t.StructType) -> None:
+    def __init__(self, open_input: Callable[[], Iterator[Any]], schema: t.StructType) -> None:
         import pyarrow as pa
 
         from pyrite.native.arrow import arrow_schema
 
-        self._open = open_input
+        self._runs = [numbered for batch in open_input() for numbered in batch]
         self._schema = arrow_schema(schema).append(pa.field("part", pa.int32()))
 
     def __arrow_c_schema__(self) -> object:
@@ -127,85 +134,86 @@ class _Stream:
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         import pyarrow as pa
 
+        return pa.RecordBatchReader.from_batches(self._schema, self._batches()).__arrow_c_stream__()
+
+    def _batches(self) -> Iterator[pa.RecordBatch]:
+        import numpy as np
+
         from pyrite.native.arrow import relabel
+        from pyrite.native.batches import batch_from
+        from pyrite.native.buffers import as_arrow
 
-        batches = (relabel(batch, self._schema) for batch in self._open())
-        return pa.RecordBatchReader.from_batches(self._schema, batches).__arrow_c_stream__()
-
-
-class _ToDriver:
-    """Sends every batch to the one reducer, with its partition's number as a last column."""
-
-    def compute(self, partition: Partition) -> Iterator[tuple[int, pa.RecordBatch]]:
-        import pyarrow as pa
-
-        number = partition.number.to_bytes(4, "little")
-        for batch in partition.inputs[0]():
-            numbers = pa.Array.from_buffers(pa.int32(), batch.num_rows, [None, pa.py_buffer(number * batch.num_rows)])
-            yield 0, pa.record_batch([*batch.columns, numbers], [*batch.schema.names, "part"])
+        for number, run in self._runs:
+            for batch in run.read():
+                numbers = as_arrow(np.full(len(batch), number, "int32"))
+                yield relabel(batch_from([*batch.columns, numbers], len(batch)), self._schema)
 
 
-class _Batches:
-    def compute(self, partition: Partition) -> Iterator[pa.RecordBatch]:
-        return partition.inputs[0]()
+def _spooled_shuffle(database: Database, senders: Callable[[str], Dataset], reducers: int) -> Shuffle:
+    """`senders` is given the folder for its spool files, which is removed when the shuffle is."""
+    import shutil
+
+    folder = os.path.join(database.engine.scratch.folder, f"spool-{new_id()}")
+    shuffle = database.engine.shuffle(senders(folder), reducers)
+    weakref.finalize(shuffle, shutil.rmtree, folder, ignore_errors=True).atexit = False
+    return shuffle
 
 
 def distribute(plan: p.Plan, database: Database) -> Dataset:
     """The plan's rows as a columnar dataset of internal batches, for workers to read."""
-    observed = observed_partitions(plan)
-    count = observed or free_partitions(plan, database.engine.cores)
-    width = len(plan.output)
-    fragment = Fragment(plan, database, partitioned=count > 1 and observed is not None)
-
-    def route(cursor: Cursor, sql: str) -> Iterator[tuple[int, pa.RecordBatch]]:
-        reader = cursor.sql(sql).to_arrow_reader(BATCH_ROWS)
-        if count == 1:
-            routed: Iterator[tuple[int, pa.RecordBatch]] = ((0, batch) for batch in reader)
-        elif observed:
-            routed = (piece for batch in reader for piece in _by_partition(batch))
-        else:
-            routed = _in_even_runs(reader, count, database.engine.scratch.folder)
-        return ((number, batch.select(range(width))) for number, batch in routed)
-
-    shuffle = database.engine.shuffle(fragment.as_dataset(route), count)
-    return Dataset(_Batches(), count, [shuffle], columnar=True)
+    if isinstance(plan, p.MapBatches):
+        mapped = _run_python(plan, database)
+        if observed_partitions(plan) in (None, mapped.num_partitions):
+            return mapped
+    return _send(plan, database)
 
 
-def _by_partition(batch: pa.RecordBatch) -> Iterator[tuple[int, pa.RecordBatch]]:
-    """Rows are nearly always sorted by partition already, so a batch has few runs."""
-    import numpy as np
+def _run_python(node: p.MapBatches, database: Database) -> Dataset:
+    from pyrite.planner.spool import FirstOf
 
-    column = batch.column("part")
-    numbers = np.frombuffer(column.buffers()[1], np.int32, len(column), column.offset * 4)
-    starts = [0, *(np.flatnonzero(np.diff(numbers)) + 1).tolist()]
-    for start, end in zip(starts, [*starts[1:], len(numbers)], strict=True):
-        if end > start:
-            yield int(numbers[start]), batch.slice(start, end - start)
+    _refuse_dependent(node.child)
+    tasks = python_tasks(node, database.engine.cores)
+    limit = node.limit if node.is_row_wise else None
+    if tasks is None and limit is None:
+        batches = distribute(node.child, database)
+    else:
+        batches = _send(node.child, database, tasks, node.keys, limit)
+    operator = node.operator if node.limit is None else FirstOf(node.operator, node.limit)
+    return Dataset(operator, batches.num_partitions, [Narrow(batches)], columnar=True, barrier=node.barrier)
 
 
-def _in_even_runs(reader: pa.RecordBatchReader, count: int, folder: str) -> Iterator[tuple[int, pa.RecordBatch]]:
-    """Cut rows into `count` consecutive runs. They are spooled first, since their number is not known before."""
-    import pyarrow as pa
+def _refuse_dependent(plan: p.Plan) -> None:
+    """The input of Python code is computed once, before the statement that reads its output."""
+    nodes = list(plan.walk())
+    exprs = [expr for node in nodes for expr in node.expressions]
+    bound = {binding.id for expr in exprs for binding in expr.find(Binding)}
+    if any(use.id not in bound for expr in exprs for use in expr.find(OuterReference)):
+        raise not_implemented("a Python function whose input depends on the row of an enclosing query")
+    recursions = {node.id for node in nodes if isinstance(node, p.Recursion)}
+    if any(isinstance(node, p.PreviousLevel) and node.id not in recursions for node in nodes):
+        raise not_implemented("a Python function in the step of a recursive query")
 
-    path = os.path.join(folder, f"spool-{new_id()}")
-    try:
-        total = 0
-        with pa.ipc.new_stream(path, reader.schema) as spool:
-            for batch in reader:
-                spool.write_batch(batch)
-                total += batch.num_rows
-        run_length = max(1, -(-total // count))
-        position = 0
-        with pa.OSFile(path) as file:
-            for batch in pa.ipc.open_stream(file):
-                while batch.num_rows:
-                    number, filled = divmod(position, run_length)
-                    piece, batch = (
-                        batch.slice(0, run_length - filled),
-                        batch.slice(min(run_length - filled, len(batch))),
-                    )
-                    position += piece.num_rows
-                    yield number, piece
-    finally:
-        if os.path.exists(path):
-            os.remove(path)
+
+def _send(
+    plan: p.Plan,
+    database: Database,
+    tasks: int | None = None,
+    keys: Sequence[int] | None = None,
+    limit: int | None = None,
+) -> Dataset:
+    """The plan's rows, or the first `limit`, in its own partitions or else divided evenly among `tasks`."""
+    from pyrite.planner import spool
+
+    observed = None if tasks else observed_partitions(plan)
+    count = tasks or observed or free_partitions(plan, database.engine.cores)
+    width, is_partitioned = len(plan.output), count > 1 and observed is not None
+    fragment = Fragment(plan, database, partitioned=is_partitioned)
+
+    def route(folder: str, cursor: Cursor, sql: str) -> Iterator[Any]:
+        batches = cursor.sql(sql if limit is None else f"{sql} LIMIT {limit}").to_arrow_reader(BATCH_ROWS)
+        if is_partitioned:
+            return spool.by_last_column(batches, width, folder)
+        return spool.in_even_runs((batch.select(range(width)) for batch in batches), count, keys, folder)
+
+    shuffle = _spooled_shuffle(database, lambda folder: fragment.as_dataset(partial(route, folder)), count)
+    return Dataset(spool.Received(), count, [shuffle], columnar=True)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from pyrite.model.expressions import Expr, SortOrder
@@ -25,6 +26,8 @@ class Table(Query):
 @node
 class TableCall(Query):
     call: Call
+    function: Callable[..., Plan] | None = None
+    """A user's table function, where it is given itself and not by its name."""
 
 
 @node

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from pyrite.model.expressions import Attribute, Expr, SortOrder
+from pyrite.model.expressions import Attribute, Expr, SortOrder, Wrapper
 from pyrite.model.tree import node
 from pyrite.model.types import DataType
 
@@ -65,11 +65,24 @@ def call(function: str | Function, *args: Expr) -> Call:
 
 
 @node
-class Keyword(Expr):
+class Keyword(Wrapper):
     """An argument given by name: `name => child`."""
 
     name: str
     child: Expr
+
+    def details(self) -> str:
+        return self.name
+
+
+@node
+class TableArgument(Expr):
+    """`TABLE(query)`, as the argument of a user's table function."""
+
+    query: Query | Plan
+    partition: tuple[Expr, ...] = ()
+    order: tuple[SortOrder, ...] = ()
+    is_single: bool = False
 
 
 @node

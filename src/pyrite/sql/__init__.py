@@ -8,8 +8,11 @@ from pyrite.sql.dataframe import DataFrame
 from pyrite.sql.dataframe.missing import DataFrameNaFunctions
 from pyrite.sql.group import GroupedData
 from pyrite.sql.observation import Observation
+from pyrite.sql.pandas.group_ops import PandasCogroupedOps
 from pyrite.sql.readwriter import DataFrameReader, DataFrameWriter
 from pyrite.sql.session import SparkSession
+from pyrite.sql.udf import UDFRegistration
+from pyrite.sql.udtf import UDTFRegistration
 from pyrite.sql.window import Window, WindowSpec
 
 

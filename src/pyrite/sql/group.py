@@ -14,6 +14,7 @@ from pyrite.planner import queries as q
 from pyrite.planner import syntax as s
 from pyrite.sql.arguments import ColumnOrName, column_expr, name_expr, value_expr, wrong_type
 from pyrite.sql.column import Column
+from pyrite.sql.pandas import group_ops
 
 if TYPE_CHECKING:
     from pyrite.sql.dataframe import DataFrame
@@ -66,6 +67,11 @@ class GroupedData:
     max = _of_numeric_columns("max")
     min = _of_numeric_columns("min")
     sum = _of_numeric_columns("sum")
+
+    apply = group_ops.apply
+    applyInPandas = group_ops.apply_in_pandas
+    applyInArrow = group_ops.apply_in_arrow
+    cogroup = group_ops.cogroup
 
     def pivot(self, pivot_col: ColumnOrName, values: Sequence[Any] | None = None) -> GroupedData:
         """Give each of `values` its own aggregate columns. Without them, a job finds the distinct values."""

@@ -32,6 +32,8 @@ from pyrite.sql.dataframe import DataFrame
 from pyrite.sql.interop.create import source_of
 from pyrite.sql.readwriter import DataFrameReader
 from pyrite.sql.tvf import TableValuedFunction
+from pyrite.sql.udf import UDFRegistration
+from pyrite.sql.udtf import UDTFRegistration
 from pyrite.storage.memory import Range
 
 
@@ -154,6 +156,14 @@ class SparkSession:
     @property
     def read(self) -> DataFrameReader:
         return DataFrameReader(self)
+
+    @property
+    def udf(self) -> UDFRegistration:
+        return UDFRegistration(self)
+
+    @property
+    def udtf(self) -> UDTFRegistration:
+        return UDTFRegistration(self)
 
     @property
     def tvf(self) -> TableValuedFunction:

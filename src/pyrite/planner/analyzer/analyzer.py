@@ -96,8 +96,8 @@ class Analyzer:
                 return sets.analyze_values(self, query)
             case q.NoTable():
                 return InlineTable(((),), [])
-            case q.TableCall(call):
-                return self._table_function(call)
+            case q.TableCall(call, function):
+                return function(self, call) if function else self._table_function(call)
             case q.LateralView():
                 return self._lateral_view(query)
             case q.Pivot():

@@ -62,7 +62,7 @@ def choose(name: str, args: Sequence[Expr]) -> Function:
 def bind(resolver: Resolver, function: Function, name: str, args: Sequence[Expr], **modifiers: Any) -> Apply:
     semantics = resolver.semantics
     if callable(function.takes):
-        _refuse_lambdas(name, args)
+        _refuse_lambdas(name, [arg for arg in args if not (function.payload and isinstance(arg, Keyword))])
         args = function.takes(args, semantics)
     else:
         args = _match(name.lstrip("$"), [parameter(takes) for takes in function.takes], args, semantics)

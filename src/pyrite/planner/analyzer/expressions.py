@@ -265,6 +265,7 @@ class Resolver:
         else:
             name = call.function
             function = self._user_functions.get(name)  # type: ignore[assignment]
+            name = function.name if function else name
         known = function or next(iter(FUNCTIONS.get(name, ())), None)
         if known is None and name in self.analyzer.catalog.table_functions:
             raise AnalysisException(f"`{name}` is a table function. Call it in FROM.", "NOT_A_SCALAR_FUNCTION")

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from pyrite.model import types as t
 from pyrite.model.errors import not_implemented
 from pyrite.model.expressions import Expr, Literal
 from pyrite.planner import queries as q
 from pyrite.planner import syntax as s
+from pyrite.planner.parser.base import T
 from pyrite.planner.parser.calls import CallParser
 from pyrite.planner.parser.expressions import CLAUSE_WORDS
 from pyrite.planner.parser.lexer import Kind
@@ -81,7 +84,20 @@ class RelationParser(CallParser):
         return self._aliased(q.TableCall(function), optional=True)
 
     def table_argument(self) -> Expr:
-        raise not_implemented("TABLE arguments")
+        self.expect("TABLE")
+        if self.at_query():
+            table = self.parenthesized(self.query)
+        else:
+            table = q.Table(self.parenthesized(self.path) if self.at("(") else self.path())
+        is_single = self.accept("WITH", "SINGLE", "PARTITION")
+        is_partitioned = self.accept("PARTITION", "BY") or self.accept("DISTRIBUTE", "BY")
+        partition = self._one_or_listed(self.expression) if is_partitioned else ()
+        is_ordered = (is_single or is_partitioned) and (self.accept("ORDER", "BY") or self.accept("SORT", "BY"))
+        return s.TableArgument(table, partition, self._one_or_listed(self.sort_item) if is_ordered else (), is_single)
+
+    def _one_or_listed(self, rule: Callable[[], T]) -> tuple[T, ...]:
+        is_list = self.at("(") and self.key_after_group(self.position) in (",", ")", "ORDER", "SORT")
+        return self.listed(rule) if is_list else (rule(),)
 
     def values(self) -> q.Query:
         self.expect("VALUES")

@@ -54,6 +54,11 @@ class _Pruner:
                 return self._shared[plan.id]
             case p.SetOperation() | p.Recursion() | p.MapBatches():
                 return plan.map_children(self.whole)
+            case p.CallPython():
+                read = _used_by(plan.calls) | needed
+                child = self.exactly(plan.child, [column for column in plan.child.output if column.id in read])
+                unread = frozenset(call.id for call in plan.calls if call.id not in needed)
+                return p.CallPython([column for column in plan.kept if column.id in needed], plan.calls, child, unread)
             case p.Aggregate():
                 kept_calls = tuple(call for call in plan.aggregates if call.id in needed)
                 plan, needed = plan.replace(aggregates=kept_calls), set()

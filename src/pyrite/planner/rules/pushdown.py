@@ -14,6 +14,7 @@ from pyrite.planner.calls import Apply, Subquery
 from pyrite.planner.functions.registry import Kind
 from pyrite.planner.operators.logic import OR, conjunction, conjuncts
 from pyrite.planner.plans import Plan
+from pyrite.planner.python.calls import is_equality, runs_python
 
 # A condition is not rewritten in terms of a projection's expressions once it would grow past this many nodes.
 _MAX_SIZE = 200
@@ -32,6 +33,11 @@ def _is_cheap(expr: Expr) -> bool:
         if part.varies or is_python or isinstance(part, Subquery) or size > _MAX_SIZE:
             return False
     return True
+
+
+def _may_be_join_key(condition: Expr, below: Plan) -> bool:
+    """Any other condition that runs Python code stays where it is, so that it sees only the rows that reach it."""
+    return is_equality(condition) and any(isinstance(node, p.Join) and node.condition is None for node in below.walk())
 
 
 def _factors(condition: Expr) -> list[Expr]:
@@ -72,7 +78,9 @@ class _Pusher:
         plan = plan.map_subqueries(self.start)
         match plan:
             case p.Filter() if plan.condition.is_deterministic:
-                return self.push(plan.child, _factors(plan.condition) + conditions)
+                own = _factors(plan.condition)
+                staying = [part for part in own if runs_python(part) and not _may_be_join_key(part, plan.child)]
+                return _filtered(self.push(plan.child, [c for c in own if c not in staying] + conditions), staying)
             case p.Project() if conditions:
                 return self._project(plan, conditions)
             case p.Join() if not plan.bindings:
@@ -123,9 +131,8 @@ class _Pusher:
         if join.how == "inner":
             left, rest = _split(conditions, join.left.ids)
             right, rest = _split(rest, join.right.ids)
-            # A condition that runs Python code stays a filter.
-            own = [condition for condition in rest if _is_cheap(condition)]
-            conditions = [condition for condition in rest if not _is_cheap(condition)]
+            own = [condition for condition in rest if _is_cheap(condition) or is_equality(condition)]
+            conditions = [condition for condition in rest if condition not in own]
         elif join.how == "right":
             right, conditions = _split(conditions, join.right.ids)
             left, own = _split(own, join.left.ids)

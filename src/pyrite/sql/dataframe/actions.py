@@ -57,7 +57,7 @@ def to_arrow(self: DataFrame) -> pa.Table:
 def to_pandas(self: DataFrame) -> pd.DataFrame:
     from pyrite.sql.interop import tables
 
-    return tables.to_pandas(internal_table(self), self.schema, self.sparkSession._semantics.zone)
+    return tables.to_pandas(internal_table(self), self.schema, self.sparkSession._semantics)
 
 
 def count(self: DataFrame) -> int:

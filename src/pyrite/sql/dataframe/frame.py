@@ -19,7 +19,9 @@ from pyrite.sql import observation
 from pyrite.sql.column import Column
 from pyrite.sql.dataframe import actions, combining, display, keeping, missing, reshaping, rows
 from pyrite.sql.dataframe import columns as column_methods
+from pyrite.sql.pandas import map_ops
 from pyrite.sql.readwriter import DataFrameWriter
+from pyrite.sql.table_arg import as_table
 
 if TYPE_CHECKING:
     from pyrite.sql.session import SparkSession
@@ -168,6 +170,10 @@ class DataFrame:
     cube = combining.cube
     groupingSets = combining.grouping_sets
     unpivot = melt = combining.unpivot
+
+    mapInPandas = map_ops.map_in_pandas
+    mapInArrow = map_ops.map_in_arrow
+    asTable = as_table
 
     collect = actions.collect
     count = actions.count

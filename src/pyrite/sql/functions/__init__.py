@@ -4,7 +4,9 @@ from pyrite.sql.column import Column
 from pyrite.sql.functions.aggregates import *
 from pyrite.sql.functions.basics import *
 from pyrite.sql.functions.collections import *
+from pyrite.sql.functions.delimited import *
 from pyrite.sql.functions.misc import *
 from pyrite.sql.functions.numbers import *
 from pyrite.sql.functions.strings import *
 from pyrite.sql.functions.time import *
+from pyrite.sql.functions.user_defined import *

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pyrite.engine.dataset import Dataset, Narrow, Partition
 from pyrite.model import types as t
-from pyrite.model.errors import PySparkTypeError, PySparkValueError
+from pyrite.model.errors import PySparkTypeError
+from pyrite.native.convert.values import convert_rows
 from pyrite.native.rows import collector_paused
 from pyrite.native.types import contains
 from pyrite.planner.analyzer.expressions import plain_strings
@@ -16,7 +18,7 @@ from pyrite.planner.physical import BATCH_ROWS
 from pyrite.rdd.rdd import RDD
 from pyrite.sql.arguments import data_type
 from pyrite.sql.interop.inference import check_determined, infer_schema
-from pyrite.sql.interop.values import convert_rows
+from pyrite.sql.interop.schemas import with_names
 from pyrite.storage.memory import DatasetRows, local_columns
 from pyrite.storage.source import Source
 
@@ -32,12 +34,17 @@ def source_of(session: SparkSession, data: Any, schema: Any, sampling_ratio: flo
         raise PySparkTypeError("`data` is a DataFrame already.", "INVALID_TYPE")
     names = list(schema) if isinstance(schema, list | tuple) else None
     kind = None if schema is None or names is not None else plain_strings(data_type(schema, "schema"))
-    library = type(data).__module__.partition(".")[0]
-    if library in ("pandas", "pyarrow", "numpy") or any(c.__module__.startswith("pandas.") for c in type(data).__mro__):
-        from pyrite.sql.interop.tables import table_source
+    if _is_a(data, "pandas", "DataFrame"):
+        from pyrite.sql.interop import tables
 
-        if (source := table_source(session, data, kind, names)) is not None:
+        names = names or (None if kind else list(map(str, data.columns)))
+        if source := tables.from_pandas(session, data, kind, names):
             return source
+        data = tables.pandas_rows(data, session._semantics.zone)
+    elif _is_a(data, "pyarrow", "Table") or _is_a(data, "pyarrow", "RecordBatch") or _is_a(data, "numpy", "ndarray"):
+        from pyrite.sql.interop import tables
+
+        return tables.from_arrow(session, data, kind, names)
     data = data if isinstance(data, RDD | list) else list(data)
     if kind is not None and not isinstance(kind, t.StructType):
         data = data.map(_as_row) if isinstance(data, RDD) else list(map(_as_row, data))
@@ -57,19 +64,13 @@ def source_of(session: SparkSession, data: Any, schema: Any, sampling_ratio: flo
     return local_columns(columns, len(data), renamed, session.sparkContext.defaultParallelism)
 
 
+def _is_a(data: Any, library: str, name: str) -> bool:
+    """Without importing the library."""
+    return isinstance(data, getattr(sys.modules.get(library), name, ()))
+
+
 def _as_row(value: Any) -> tuple[Any]:
     return (value,)
-
-
-def with_names(schema: t.StructType, names: Sequence[str] | None) -> t.StructType:
-    """A copy of `schema` whose first fields have the given names."""
-    if names is not None and len(names) > len(schema):
-        message = f"{len(names)} names were given for {len(schema)} columns."
-        raise PySparkValueError(message, "AXIS_LENGTH_MISMATCH")
-    given = [*(names or ()), *schema.names[len(names or ()) :]]
-    return t.StructType(
-        [t.StructField(n, f.dataType, f.nullable, f.metadata) for n, f in zip(given, schema, strict=True)]
-    )
 
 
 def _infer_from_rdd(rdd: RDD[Any], names: Sequence[str] | None, sampling_ratio: float | None) -> t.StructType:

@@ -7,11 +7,14 @@ import datetime as dt
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from functools import reduce
+from itertools import chain
+from operator import itemgetter
 from typing import Any
 
 from pyrite.model import types as t
 from pyrite.model.errors import PySparkTypeError, PySparkValueError
 from pyrite.native.types import contains
+from pyrite.sql.interop.schemas import no_rows_to_infer_from
 
 # A subclass comes before its base.
 ATOMIC_TYPES: dict[type, t.DataType] = {
@@ -46,11 +49,16 @@ def infer_type(value: Any) -> t.DataType:
     for python_class, kind in ATOMIC_TYPES.items():
         if isinstance(value, python_class):
             return kind
+    if not isinstance(value, tuple) and not hasattr(value, "__dict__"):
+        message = f"Spark has no type for {value!r} of the class {type(value).__name__}. Convert it to a plain one."
+        raise PySparkTypeError(message, "CANNOT_INFER_TYPE_FOR_FIELD")
     return infer_row(value)
 
 
 def type_of_all(values: Sequence[Any]) -> t.DataType:
     classes = set(map(type, values))
+    if classes - {type(None)} == {list}:
+        return t.ArrayType(type_of_all(list(chain.from_iterable(filter(None, values)))))
     if classes <= ATOMIC_TYPES.keys() and len(classes - {type(None)}) <= 1:
         return reduce(merge_types, [t.VOID, *(ATOMIC_TYPES[each] for each in classes)])
     return reduce(merge_types, map(infer_type, values))
@@ -97,14 +105,15 @@ def merge_types(a: t.DataType, b: t.DataType) -> t.DataType:
 def infer_schema(rows: Sequence[Any], names: Sequence[str] | None = None) -> t.StructType:
     """The schema that fits all rows. It may still have fields that only ever held None."""
     if not rows:
-        raise PySparkValueError("No schema can be inferred from no rows. Give one.", "CANNOT_INFER_EMPTY_SCHEMA")
+        raise no_rows_to_infer_from()
     first = rows[0]
     if len(set(map(type, rows))) == 1:
         # Where all rows have one shape, a column is inferred at a time, which is far faster.
         if isinstance(first, dict) and all(row.keys() == first.keys() for row in rows):
             return t.StructType([t.StructField(key, type_of_all([row[key] for row in rows])) for key in sorted(first)])
         if isinstance(first, tuple | list) and len(set(map(len, rows))) == 1 and _have_same_names(rows):
-            columns = ([row[n] for row in rows] for n in range(len(first)))
+            plain = list(map(tuple, rows))  # A Row's own indexing is slow.
+            columns = (list(map(itemgetter(n), plain)) for n in range(len(first)))
             return t.StructType(list(map(t.StructField, _field_names(first, names), map(type_of_all, columns))))
     schemas: list[t.DataType] = [infer_row(row, names) for row in rows]
     schema = reduce(merge_types, schemas)

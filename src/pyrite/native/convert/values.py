@@ -6,12 +6,15 @@ import array
 import datetime as dt
 from collections.abc import Callable, Sequence
 from decimal import Decimal
-from operator import itemgetter
+from operator import itemgetter, methodcaller
 from typing import Any
 
 from pyrite.model import types as t
 from pyrite.model.errors import ArithmeticException, PySparkTypeError, PySparkValueError
 from pyrite.model.numbers import fit_decimal, to_float32
+from pyrite.model.row import Row
+from pyrite.model.settings import as_text
+from pyrite.native.types import hashable
 
 Convert = Callable[[Any], Any]
 
@@ -66,17 +69,17 @@ def _for_accepted(kind: t.DataType, place: str, strict: bool) -> Convert:
         case t.BinaryType():
             return bytes
         case t.StringType():
-            return _text
+            return as_text
         case t.ArrayType():
             element = converter(kind.elementType, kind.containsNull, f"An element of {place}", strict)
             return lambda items: [element(item) for item in items]
         case t.MapType():
             key = converter(kind.keyType, False, f"A key of {place}", strict)
             item = converter(kind.valueType, kind.valueContainsNull, f"A value of {place}", strict)
-            return lambda entries: {_hashable(key(k)): item(v) for k, v in entries.items()}
+            return lambda entries: {hashable(key(k)): item(v) for k, v in entries.items()}
         case t.StructType():
             fields = [converter(f.dataType, f.nullable, f"The field `{f.name}`", strict) for f in kind]
-            values_of = field_values(kind, by_name=not strict)
+            values_of = field_values(kind)
             return lambda row: tuple([field(value) for field, value in zip(fields, values_of(row), strict=True)])
         case t.UserDefinedType():
             stored = converter(kind.sqlType(), True, place, strict=False)
@@ -103,26 +106,15 @@ def _decimal(value: Decimal, kind: t.DecimalType, place: str) -> Decimal:
     return fitted
 
 
-def _text(value: Any) -> str:
-    return str(value).lower() if isinstance(value, bool) else str(value)
-
-
-def _hashable(key: Any) -> Any:
-    return tuple(map(_hashable, key)) if isinstance(key, list | tuple) else key
-
-
-def field_values(schema: t.StructType, by_name: bool) -> Callable[[Any], Sequence[Any]]:
+def field_values(schema: t.StructType) -> Callable[[Any], Sequence[Any]]:
     """A function from a tuple, a Row, a dict or an object to its values in the order of the fields.
 
-    With `by_name`, a Row that has other fields than the schema is read by name; else always by position.
+    As in Spark, a Row is read by position, whatever its fields are called.
     """
     names = schema.names
 
     def values(row: Any) -> Sequence[Any]:
         if isinstance(row, tuple | list):
-            own = getattr(row, "__fields__", None) if by_name else None
-            if own is not None and own != names and set(own) <= set(names):
-                return [row[name] if name in own else None for name in names]  # type: ignore[call-overload]
             if len(row) != len(names):
                 message = f"A row has {len(row)} values, but the schema has {len(names)} fields."
                 raise PySparkValueError(message, "FIELD_STRUCT_LENGTH_MISMATCH")
@@ -145,7 +137,7 @@ def convert_column(values: list[Any], field: t.StructField, strict: bool) -> lis
     if classes <= {_AS_THEY_ARE.get(kind)}:
         return values
     if classes == {int} and isinstance(kind, t.IntegralType):
-        present = [value for value in values if value is not None]
+        present = list(filter(None, values)) or [0]
         if kind.holds(min(present)) and kind.holds(max(present)):
             return values
     return list(map(converter(kind, field.nullable, f"The field `{field.name}`", strict), values))
@@ -153,6 +145,11 @@ def convert_column(values: list[Any], field: t.StructField, strict: bool) -> lis
 
 def convert_rows(rows: Sequence[Any], schema: t.StructType, strict: bool) -> list[list[Any]]:
     """The columns of `rows`, in their internal form."""
-    if not set(map(type, rows)) <= {tuple, list} or set(map(len, rows)) != {len(schema)}:
-        rows = list(map(tuple, map(field_values(schema, by_name=False), rows)))
+    classes = set(map(type, rows))
+    if classes == {dict}:
+        return [convert_column(list(map(methodcaller("get", field.name), rows)), field, strict) for field in schema]
+    if classes == {Row}:
+        rows = list(map(tuple, rows))
+    if not all(issubclass(each, tuple | list) for each in classes) or set(map(len, rows)) != {len(schema)}:
+        rows = list(map(tuple, map(field_values(schema), rows)))
     return [convert_column(list(map(itemgetter(n), rows)), field, strict) for n, field in enumerate(schema)]

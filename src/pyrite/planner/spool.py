@@ -1,0 +1,156 @@
+"""Carries batches between the driver's DuckDB and the workers.
+
+They are written once, uncompressed, to files on the machine that both share. The engine's shuffle carries only
+where each reducer's rows are, so scheduling and recovery are as for any other stage.
+"""
+
+from __future__ import annotations
+
+import os
+import tempfile
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
+from typing import BinaryIO, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from pyrite.engine.dataset import Operator, Partition
+from pyrite.native.batches import resized, with_group_starts
+from pyrite.native.buffers import slots
+
+# How many of the places where a batch could be cut between two groups are remembered.
+_CUTS_PER_BATCH = 32
+
+
+class _Piece(NamedTuple):
+    """Some rows of the batch that is at `offset` in a file."""
+
+    offset: int
+    size: int
+    start: int
+    end: int
+
+
+class Run(NamedTuple):
+    """The rows that one task sends to one reducer."""
+
+    path: str
+    schema: pa.Schema
+    pieces: Sequence[_Piece]
+
+    def read(self) -> Iterator[pa.RecordBatch]:
+        with pa.OSFile(self.path) as file:
+            for offset, size, start, end in self.pieces:
+                file.seek(offset)
+                yield pa.ipc.read_record_batch(file.read_buffer(size), self.schema).slice(start, end - start)
+
+
+Routed = Iterator[tuple[int, list[Run]]]
+
+
+class _Spool:
+    def __init__(self, folder: str) -> None:
+        self._folder = folder
+        self._file: BinaryIO | None = None
+        self.routes: dict[int, list[_Piece]] = defaultdict(list)
+
+    def __enter__(self) -> _Spool:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._file:
+            self._file.close()
+
+    def write(self, batch: pa.RecordBatch) -> _Piece:
+        if self._file is None:
+            os.makedirs(self._folder, mode=0o700, exist_ok=True)
+            descriptor, self._path = tempfile.mkstemp(dir=self._folder)
+            self._file, self._schema = os.fdopen(descriptor, "wb"), batch.schema
+        return _Piece(self._file.tell(), self._file.write(batch.serialize()), 0, len(batch))
+
+    def routed(self) -> Routed:
+        return ((reducer, [Run(self._path, self._schema, pieces)]) for reducer, pieces in self.routes.items())
+
+
+def by_last_column(batches: Iterable[pa.RecordBatch], width: int, folder: str) -> Routed:
+    """That column has each row's reducer. Rows are nearly always sorted by it already, so a batch has few runs."""
+    with _Spool(folder) as spool:
+        for batch in filter(len, batches):
+            reducers = slots(batch.column("part"), "int32")
+            changes = np.flatnonzero(np.diff(reducers)) + 1
+            for start, end in pairwise([0, *changes.tolist(), len(batch)]):
+                spool.routes[int(reducers[start])].append(spool.write(batch.select(range(width))[start:end]))
+    return spool.routed()
+
+
+def in_even_runs(batches: Iterable[pa.RecordBatch], count: int, keys: Sequence[int] | None, folder: str) -> Routed:
+    """Cut the rows into `count` consecutive runs; with `keys`, only where the value of those columns changes."""
+    pieces: list[_Piece] = []
+    allowed: list[int] = []
+    total = 0
+    with _Spool(folder) as spool:
+        for batch, starts in with_group_starts(batches, keys) if keys else ((batch, None) for batch in batches):
+            if starts is not None:
+                allowed += (total + starts[:: len(starts) // _CUTS_PER_BATCH + 1]).tolist()
+            pieces.append(spool.write(batch))
+            total += len(batch)
+    ends = [-(-total * (number + 1) // count) for number in range(count)]
+    if keys:
+        allowed.append(total)
+        ends = [_nearest(allowed, end) for end in ends]
+    for reducer, piece in _dealt(pieces, ends):
+        spool.routes[reducer].append(piece)
+    return spool.routed()
+
+
+def _nearest(ascending: list[int], wanted: int) -> int:
+    after = bisect_left(ascending, wanted)
+    return min(ascending[max(after - 1, 0) : after + 1], key=lambda place: abs(place - wanted))
+
+
+def _dealt(batches: list[_Piece], ends: list[int]) -> Iterator[tuple[int, _Piece]]:
+    reducer = first_row = 0
+    for batch in batches:
+        start = 0
+        while start < batch.end:
+            while ends[reducer] <= first_row + start:
+                reducer += 1
+            end = min(batch.end, ends[reducer] - first_row)
+            yield reducer, batch._replace(start=start, end=end)
+            start = end
+        first_row += batch.end
+
+
+class Received:
+    """The operator that reads what the driver sent."""
+
+    def compute(self, partition: Partition) -> Iterator[pa.RecordBatch]:
+        return (batch for runs in partition.inputs[0]() for run in runs for batch in run.read())
+
+
+class ToDriver(NamedTuple):
+    """The operator that sends a partition's number and its rows to the one reducer."""
+
+    folder: str
+    batch_rows: int
+
+    def compute(self, partition: Partition) -> Iterator[tuple[int, list[tuple[int, Run]]]]:
+        for _, (run,) in in_even_runs(resized(partition.inputs[0](), self.batch_rows), 1, None, self.folder):
+            yield 0, [(partition.number, run)]
+
+
+class FirstOf(NamedTuple):
+    """Stops an operator once it has given enough rows."""
+
+    operator: Operator
+    rows: int
+
+    def compute(self, partition: Partition) -> Iterator[pa.RecordBatch]:
+        missing = self.rows
+        for batch in self.operator.compute(partition):
+            yield batch[:missing]
+            if (missing := missing - len(batch)) <= 0:
+                return

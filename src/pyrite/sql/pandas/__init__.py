@@ -1,0 +1,1 @@
+"""Functions that take pandas or Arrow data, under PySpark's import paths."""
