@@ -62,18 +62,19 @@ def _combine(operator: str, left: Operand, right: Operand, result: DecimalType) 
 
 
 def _divide(_: str, left: Operand, right: Operand, result: DecimalType) -> tuple[str, str | None]:
-    """In 128-bit integers: the dividend, with half of the divisor added, is divided with truncation."""
+    """In 128-bit integers."""
     (a, p), (b, q) = left, right
     shift = result.scale - p.scale + q.scale
     if not 0 <= shift < MAX_PRECISION or result.scale >= MAX_PRECISION:
         return "NULL", f"{a} IS NULL OR {b} IS NULL"
-
-    def quotient(x: str, y: str) -> str:
-        return f"(({x} + sign({x}) * (abs({y}) // 2)) // {y})"
-
-    whole = let(quotient, f"({unscaled(a, p)} * {10**shift}::HUGEINT)", unscaled(b, q))
+    whole = rounded_quotient(f"({unscaled(a, p)} * {10**shift}::HUGEINT)", unscaled(b, q))
     fits = p.precision + shift < MAX_PRECISION
     return scaled(whole, result.scale), None if fits else _below(a, MAX_PRECISION - 1 - shift - p.scale)
+
+
+def rounded_quotient(dividend: str, divisor: str) -> str:
+    """Of two integers, half up: the dividend, with half of the divisor added, is divided with truncation."""
+    return let(lambda x, y: f"(({x} + sign({x}) * (abs({y}) // 2)) // {y})", dividend, divisor)
 
 
 def unscaled(sql: str, kind: DecimalType) -> str:

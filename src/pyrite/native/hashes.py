@@ -122,11 +122,20 @@ def hash_rows(name: str, *columns: pa.Array) -> pa.Array:
     algorithm = Murmur3() if name == "hash" else XxHash64()
     state = np.full(len(columns[0]), _SEED, algorithm.state)
     for column in columns:
-        state = _hash(algorithm, column, state)
+        state = hash_column(algorithm, column, state)
     return as_arrow(state.view(algorithm.result))
 
 
-def _hash(algorithm: Algorithm, array: pa.Array, seeds: np.ndarray) -> np.ndarray:
+def register_offers(index_bits: int, value_bits: int, column: pa.Array) -> pa.Array:
+    """For HyperLogLog: each hash's first bits, followed by the position of the first 1 in the rest."""
+    hashes = hash_column(XxHash64(), column, np.full(len(column), _SEED, np.uint64))
+    rest = hashes << index_bits | 1 << index_bits - 1
+    # Without the 1 that follows it, the highest bit can't be rounded up.
+    _, lengths = np.frexp((rest & ~(rest >> 1)).astype(np.float64))
+    return as_arrow((hashes >> 64 - index_bits << value_bits).astype(np.int64) + (65 - lengths))
+
+
+def hash_column(algorithm: Algorithm, array: pa.Array, seeds: np.ndarray) -> np.ndarray:
     """NULL leaves the seed as it is."""
     if array.null_count == len(array):
         return seeds
@@ -138,7 +147,7 @@ def _hash_slots(algorithm: Algorithm, array: pa.Array, seeds: np.ndarray) -> np.
     kind, check = array.type, pa.types
     if check.is_struct(kind):
         for position in range(kind.num_fields):
-            seeds = _hash(algorithm, array.field(position), seeds)
+            seeds = hash_column(algorithm, array.field(position), seeds)
         return seeds
     if check.is_list(kind) or check.is_map(kind):
         return _hash_lists(algorithm, array, seeds)
@@ -171,7 +180,7 @@ def _hash_lists(algorithm: Algorithm, lists: pa.Array, seeds: np.ndarray) -> np.
     lengths = np.diff(offsets)
     for position in range(lengths.max()):
         rows = np.flatnonzero(lengths > position)
-        state[rows] = _hash(algorithm, lists.values.take(as_arrow(offsets[rows] + position)), state[rows])
+        state[rows] = hash_column(algorithm, lists.values.take(as_arrow(offsets[rows] + position)), state[rows])
     return state
 
 

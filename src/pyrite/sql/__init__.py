@@ -6,6 +6,7 @@ from pyrite.sql.column import Column
 from pyrite.sql.context import HiveContext, SQLContext
 from pyrite.sql.dataframe import DataFrame
 from pyrite.sql.dataframe.missing import DataFrameNaFunctions
+from pyrite.sql.dataframe.statistics import DataFrameStatFunctions
 from pyrite.sql.group import GroupedData
 from pyrite.sql.observation import Observation
 from pyrite.sql.pandas.group_ops import PandasCogroupedOps

@@ -7,6 +7,7 @@ from decimal import Decimal
 from functools import partial
 
 from pyrite.model import types as t
+from pyrite.model.errors import AnalysisException
 from pyrite.model.expressions import Expr, Literal
 from pyrite.model.numbers import decimal_type_of
 from pyrite.model.semantics import Semantics
@@ -15,6 +16,7 @@ from pyrite.native import decimals
 from pyrite.native.casts import Mode, cast
 from pyrite.native.casts.convert import wrapped
 from pyrite.native.sql import RAISES, fail, unless_null
+from pyrite.native.types import typed
 from pyrite.planner import coercion
 from pyrite.planner.functions import INTEGRAL, NUMERIC, Apply, cast_to, define, exactly, mismatch, one_of, same_as
 
@@ -38,8 +40,6 @@ def decimal_operand(expr: Expr) -> t.DecimalType:
 
 def numeric_operands(symbol: str, args: Sequence[Expr], semantics: Semantics) -> list[Expr]:
     """Both operands in one type; or as two decimals, each of its own precision."""
-    if len(args) != 2:
-        raise mismatch("WRONG_NUM_ARG_TYPES", f"{symbol} takes two operands.")
     if not semantics.ansi:
         args = [cast_to(arg, t.DOUBLE, semantics) if arg.type == t.STRING else arg for arg in args]
     common = coercion.wider_type(args[0].type, args[1].type, semantics.ansi)
@@ -58,13 +58,25 @@ def _fractional_operands(args: Sequence[Expr], semantics: Semantics) -> list[Exp
     return [arg if isinstance(arg.type, t.DecimalType) else cast_to(arg, t.DOUBLE, semantics) for arg in args]
 
 
+def check_binary(name: str, args: Sequence[Expr]) -> None:
+    if len(args) != 2:
+        raise AnalysisException(f"`{name}` takes 2 arguments, not {len(args)}.", "WRONG_NUM_ARGS.WITHOUT_SUGGESTION")
+
+
+def operands(symbol: str, args: Sequence[Expr], semantics: Semantics) -> list[Expr]:
+    """Those of any of `+ - * / %`, with their casts."""
+    check_binary(symbol, args)
+    return _fractional_operands(args, semantics) if symbol == "/" else numeric_operands(symbol, args, semantics)
+
+
 def _whole_operands(args: Sequence[Expr], semantics: Semantics) -> list[Expr]:
+    check_binary("div", args)
     if all(arg.type == t.VOID for arg in args):
         return [cast_to(arg, t.LONG, semantics) for arg in args]
-    operands = numeric_operands("div", args, semantics)
-    if isinstance(operands[0].type, t.FloatType | t.DoubleType):
+    numbers = numeric_operands("div", args, semantics)
+    if isinstance(numbers[0].type, t.FloatType | t.DoubleType):
         raise operand_mismatch("div", *args)
-    return [arg if isinstance(arg.type, t.DecimalType) else cast_to(arg, t.LONG, semantics) for arg in operands]
+    return [arg if isinstance(arg.type, t.DecimalType) else cast_to(arg, t.LONG, semantics) for arg in numbers]
 
 
 def result_type(symbol: str, call: Apply) -> t.DataType:
@@ -124,6 +136,10 @@ def lower_arithmetic(symbol: str, call: Apply, a: str, b: str, mode: Mode | None
             if isinstance(call.type, t.FractionalType)
             else f"({a} % CASE {b} WHEN -1 THEN 1 ELSE {b} END)"
         )
+    elif mode is Mode.ANSI and call.type in (t.BYTE, t.SHORT):
+        overflow = fail("BINARY_ARITHMETIC_OVERFLOW", a, f"' {symbol} '", b, "' does not fit its type.'")
+        attempt = f"TRY_{typed(f'{typed(a, t.INT)} {symbol} {b}', call.type)}"
+        sql = f"coalesce({attempt}, {unless_null([a, b], overflow)})"
     elif mode is Mode.ANSI and call.args[1].is_constant and call.args[0].is_constant:
         # No condition can guard a constant, so it is not marked as one that can raise.
         sql = f"({a} {symbol} {b})"
@@ -164,7 +180,7 @@ def _may_be_null(call: Apply) -> bool:
 def _define_binary(symbol: str) -> None:
     define(
         symbol,
-        takes=_fractional_operands if symbol == "/" else partial(numeric_operands, symbol),
+        takes=partial(operands, symbol),
         returns=partial(result_type, symbol),
         duckdb=partial(lower_arithmetic, symbol),
         exact=symbol in "+-*",

@@ -2,3 +2,4 @@
 
 from pyrite.sql.dataframe.frame import DataFrame
 from pyrite.sql.dataframe.missing import DataFrameNaFunctions
+from pyrite.sql.dataframe.statistics import DataFrameStatFunctions

@@ -17,7 +17,7 @@ from pyrite.planner.analyzer.scope import Columns
 from pyrite.planner.plans import Plan, Scan
 from pyrite.sql import observation
 from pyrite.sql.column import Column
-from pyrite.sql.dataframe import actions, combining, display, keeping, missing, reshaping, rows
+from pyrite.sql.dataframe import actions, combining, display, keeping, missing, reshaping, rows, statistics
 from pyrite.sql.dataframe import columns as column_methods
 from pyrite.sql.pandas import map_ops
 from pyrite.sql.readwriter import DataFrameWriter
@@ -149,6 +149,16 @@ class DataFrame:
     dropna = missing.dropna
     fillna = missing.fillna
     replace = missing.replace
+
+    stat = property(statistics.DataFrameStatFunctions)
+    describe = statistics.describe
+    summary = statistics.summary
+    approxQuantile = statistics.approx_quantile
+    corr = statistics.corr
+    cov = statistics.cov
+    crosstab = statistics.crosstab
+    freqItems = statistics.freq_items
+    sampleBy = statistics.sample_by
 
     transpose = reshaping.transpose
     zip = reshaping.zip_columns

@@ -8,13 +8,37 @@ from typing import Any
 from pyrite.model import types as t
 from pyrite.model.expressions import Literal
 from pyrite.native.casts import Mode, cast
+from pyrite.native.sql import fail
 from pyrite.planner import coercion
 from pyrite.planner.analyzer.windows import CURRENT_ROW, RUNNING_ROWS
-from pyrite.planner.functions import ANY, Apply, Part, constant, exactly, mismatch, optional, repeated, window
+from pyrite.planner.functions import (
+    ANY,
+    ANY_TIMESTAMP,
+    Apply,
+    Part,
+    constant,
+    exactly,
+    mismatch,
+    optional,
+    repeated,
+    same_as,
+    window,
+)
 from pyrite.planner.syntax import Frame
-from pyrite.sql.functions.build import Column, ColumnOrName, call, literal
+from pyrite.sql.functions.build import Column, ColumnOrName, call, given, literal
 
-__all__ = ["cume_dist", "dense_rank", "lag", "lead", "nth_value", "ntile", "percent_rank", "rank", "row_number"]
+__all__ = [
+    "counter_diff",
+    "cume_dist",
+    "dense_rank",
+    "lag",
+    "lead",
+    "nth_value",
+    "ntile",
+    "percent_rank",
+    "rank",
+    "row_number",
+]
 
 
 @window(returns=t.INT, parts=[Part("row_number")], frame=lambda _: RUNNING_ROWS, nullable=False)
@@ -135,3 +159,31 @@ def _nth_type(call: Apply) -> t.DataType:
 def nth_value(col: ColumnOrName, offset: int, ignoreNulls: bool | None = False) -> Column:
     """The value in the frame's row number `offset`, from 1."""
     return call("nth_value", col, offset, ignore_nulls=ignoreNulls or None)
+
+
+def _counter_parts(call: Apply) -> list[Part]:
+    """Each argument here, and at the last row before that has a counter."""
+    arguments = ["{0}", "CASE WHEN {0} IS NOT NULL THEN [{1}] END"][: len(call.args)]
+    return [part for text in arguments for part in (Part("lag", f"{text}, 0"), Part("lag", text, ignore_nulls=True))]
+
+
+def _counter_step(_: Apply, value: str, before: str, *starts: str) -> str:
+    negative = fail("COUNTER_DIFF_NEGATIVE_COUNTER_VALUE", "'A counter is negative: '", value, "'.'")
+    branches = f"WHEN {value} < 0 THEN {negative}"
+    if starts:
+        start, earlier = (f"{boxed}[1]" for boxed in starts)
+        decreased = fail("COUNTER_DIFF_START_TIME_DECREASED", "'The start time of a counter went back.'")
+        branches += f" WHEN {start} < {earlier} THEN {decreased} WHEN {start} > {earlier} THEN NULL"
+    return f"CASE {branches} WHEN {value} >= {before} THEN {value} - {before} END"
+
+
+@window(
+    takes=[exactly(t.DOUBLE, t.FLOAT, t.LONG, t.INT, t.SHORT, t.BYTE, t.DecimalType()), optional(ANY_TIMESTAMP)],
+    returns=same_as(0),
+    parts=_counter_parts,
+    duckdb=_counter_step,
+    frame=lambda _: RUNNING_ROWS,
+)
+def counter_diff(value: ColumnOrName, startTime: ColumnOrName | None = None) -> Column:
+    """How much a counter grew since its last value. NULL where it was reset: it fell, or `startTime` moved on."""
+    return call("counter_diff", value, *given(startTime))

@@ -1,5 +1,6 @@
 """Mathematical, bitwise, hash and random functions."""
 
+from pyrite.sql.functions.numbers.bits import *
 from pyrite.sql.functions.numbers.elementary import *
 from pyrite.sql.functions.numbers.hashing import *
 from pyrite.sql.functions.numbers.operations import *

@@ -21,7 +21,7 @@ __all__ = ["rand", "randn", "random", "uniform"]
 _DRAWN = {"positional": True, "deterministic": False, "nullable": False}
 
 
-def _seed_or_new(seed: Column | int | None) -> Column | int:
+def seed_or_new(seed: Column | int | None) -> Column | int:
     return getrandbits(63) if seed is None else seed
 
 
@@ -58,7 +58,7 @@ def _draw(is_normal: bool, _: Apply, seed: str, partition: str, position: str) -
 )
 def rand(seed: int | None = None) -> Column:
     """A random number from 0 up to, but not including, 1."""
-    return call("rand", _seed_or_new(seed))
+    return call("rand", seed_or_new(seed))
 
 
 random = rand
@@ -67,7 +67,7 @@ random = rand
 @scalar(takes=partial(_with_seed, "randn", 0), returns=t.DOUBLE, duckdb=partial(_draw, True), **_DRAWN)
 def randn(seed: int | None = None) -> Column:
     """A random number from the standard normal distribution."""
-    return call("randn", _seed_or_new(seed))
+    return call("randn", seed_or_new(seed))
 
 
 def _uniform_type(call: Apply) -> t.DataType:
@@ -99,7 +99,7 @@ def _between(call: Apply, low: str, high: str, *stream: str) -> str:
 )
 def uniform(min: Column | int | float, max: Column | int | float, seed: Column | int | None = None) -> Column:
     """A random number between two constants. It is an integer if both are."""
-    return call("uniform", min, max, _seed_or_new(seed))
+    return call("uniform", min, max, seed_or_new(seed))
 
 
 def _poisson(_: Apply, mean: str, quantile: str) -> str:

@@ -3,19 +3,38 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, ROUND_HALF_UP, Decimal
 from functools import partial
 
 from pyrite.model import types as t
+from pyrite.model.errors import AnalysisException
+from pyrite.model.expressions import Expr
 from pyrite.model.numbers import EXACT
+from pyrite.model.semantics import Semantics
 from pyrite.native import decimals
 from pyrite.native.casts import Mode, cast
+from pyrite.native.casts.convert import wrapped
 from pyrite.native.kernels import row_kernel
 from pyrite.native.literals import literal
 from pyrite.native.sql import RAISES, fail, let, or_else
 from pyrite.native.types import typed
+from pyrite.planner import constants
 from pyrite.planner.coercion import as_decimal, bounded
-from pyrite.planner.functions import ANY_DECIMAL, NUMERIC, Apply, constant, define, exactly, one_of, optional, scalar
+from pyrite.planner.functions import (
+    ANY_DECIMAL,
+    NUMERIC,
+    Apply,
+    cast_to,
+    constant,
+    define,
+    exactly,
+    mismatch,
+    one_of,
+    optional,
+    scalar,
+)
+from pyrite.planner.operators.arithmetic import check_binary
 from pyrite.sql.functions.build import Column, ColumnOrName, call, given
 
 __all__ = ["bround", "ceil", "ceiling", "floor", "rint", "round"]
@@ -52,15 +71,18 @@ def _round(rounding: str, call: Apply, value: str, _: str) -> str:
     if scale >= exact.scale or (scale >= 0 and rounding == ROUND_HALF_UP):
         # The cast to the declared type rounds half up.
         return value
-    if exact.scale - scale > t.MAX_PRECISION:
-        return row_kernel(_round_far, call.type, (value, exact), constants=(scale, rounding))
-    steps = _in_steps(decimals.unscaled(value, exact), exact.scale - scale, rounding)
+    dropped = exact.scale - scale
+    if dropped > t.MAX_PRECISION:
+        # It is less than a tenth of a step, so only its sign counts.
+        steps = _in_steps(f"sign({value})", 1, rounding)
+    else:
+        steps = _in_steps(decimals.unscaled(value, exact), dropped, rounding)
     if scale >= 0:
         return decimals.scaled(steps, scale)
-    whole = f"({steps} * {10**-scale}::HUGEINT)"
-    if isinstance(kind, t.DecimalType) or call.ansi:
-        return RAISES + typed(whole, call.type) if isinstance(kind, t.DecimalType) else _checked(whole, value, kind)
-    return cast(typed(whole, t.DecimalType(38, 0)), t.DecimalType(38, 0), kind, Mode.LEGACY, call.zone)
+    whole = f"({steps} * {10 ** min(-scale, t.MAX_PRECISION)}::HUGEINT)"
+    if isinstance(kind, t.IntegralType):
+        return _checked(whole, value, kind) if call.ansi else wrapped(whole, kind)
+    return RAISES + typed(whole, call.type)
 
 
 def _checked(whole: str, value: str, kind: t.DataType) -> str:
@@ -77,10 +99,6 @@ def _in_steps(integer: str, digits: int, rounding: str) -> str:
         return f"({n} // {step} + CASE WHEN {moves} THEN sign({n}) ELSE 0 END)"
 
     return let(divide, integer)
-
-
-def _round_far(scale: int, rounding: str, value: Decimal) -> Decimal:
-    return value.quantize(Decimal(1).scaleb(max(-scale, -value.as_tuple().exponent * -1)), rounding, EXACT)
 
 
 def _round_double(value: str, scale: int, rounding: str) -> str:
@@ -150,8 +168,19 @@ def _to_whole(function: str, call: Apply, value: str) -> str:
     if isinstance(call.type, t.DecimalType):
         return whole
     if call.ansi:
-        return _checked(whole, value, t.LONG)
+        return f"CASE WHEN isnan({value}) THEN 0 ELSE {_checked(whole, value, t.LONG)} END"
     return cast(whole, t.DOUBLE, t.LONG, Mode.LEGACY, call.zone)
+
+
+def _decimal_and_scale(name: str, args: Sequence[Expr], semantics: Semantics) -> list[Expr]:
+    check_binary(name, args)
+    value, scale = args
+    if scale.type != t.INT or not scale.is_constant or constants.evaluate(scale) is None:
+        raise AnalysisException(f"The scale of `{name}` must be a constant INT.", "NON_FOLDABLE_ARGUMENT")
+    kind = ANY_DECIMAL.choose(value.type)
+    if kind is None:
+        raise mismatch("UNEXPECTED_INPUT_TYPE", f"`{name}` takes a number, not {t.sql_name(value.type)}.")
+    return [cast_to(value, kind, semantics), constants.fold(scale)]
 
 
 def _define_directed(name: str, rounding: str, *aliases: str) -> None:
@@ -168,7 +197,7 @@ def _define_directed(name: str, rounding: str, *aliases: str) -> None:
         name,
         aliases=aliases,
         when=lambda *kinds: len(kinds) > 1,
-        takes=[ANY_DECIMAL, constant(exactly(t.INT))],
+        takes=partial(_decimal_and_scale, name),
         returns=_rounded_type,
         duckdb=partial(_round, rounding),
         nullable=True,

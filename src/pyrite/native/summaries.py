@@ -1,0 +1,89 @@
+"""The kernels of `histogram_numeric` and `count_min_sketch`, which follow Spark's algorithms draw for draw."""
+
+from __future__ import annotations
+
+import math
+import struct
+from bisect import bisect_left
+
+import numpy as np
+import pyarrow as pa
+
+from pyrite.engine.xorshift import XORShiftRandom
+from pyrite.native.buffers import slots
+from pyrite.native.hashes import Murmur3, hash_column
+
+_MULTIPLIER = 0x5DEECE66D
+_HISTOGRAM_SEED = 31183
+_LARGEST_INT = 2**31 - 1
+_SKETCH_VERSION = 1
+
+
+class JavaRandom(XORShiftRandom):
+    """`java.util.Random`: the same methods, over a linear congruential generator."""
+
+    def __init__(self, seed: int) -> None:
+        self.state = seed ^ _MULTIPLIER
+
+    def next_bits(self, bits: int) -> int:
+        self.state = (self.state * _MULTIPLIER + 11) % 2**48
+        return self.state >> 48 - bits
+
+
+def histogram(size: int, values: list[float]) -> list[tuple[float, float]]:
+    """Ben-Haim and Tom-Tov's: each new value is a bin, and the two closest bins are merged to make room."""
+    centres: list[float] = []
+    heights: list[float] = []
+    random = JavaRandom(_HISTOGRAM_SEED)
+    for value in values:
+        at = bisect_left(centres, value)
+        if at < len(centres) and centres[at] == value:
+            heights[at] += 1
+            continue
+        centres.insert(at, value)
+        heights.insert(at, 1.0)
+        if len(centres) > size:
+            at = _closest(centres, random)
+            left, right = heights[at], heights.pop(at + 1)
+            heights[at] = height = left + right
+            centres[at] = centres[at] * (left / height) + centres.pop(at + 1) / height * right
+    return list(zip(centres, heights, strict=True))
+
+
+def _closest(centres: list[float], random: JavaRandom) -> int:
+    """The first of the two closest neighbours. Pairs that tie have equal chances."""
+    chosen, smallest, ties = 0, centres[1] - centres[0], 1
+    for at in range(1, len(centres) - 1):
+        gap = centres[at + 1] - centres[at]
+        if gap < smallest:
+            chosen, smallest, ties = at, gap, 1
+        elif gap == smallest:
+            ties += 1
+            chosen = at if random.next_double() <= 1 / ties else chosen
+    return chosen
+
+
+def count_min(error: float, confidence: float, seed: int, groups: pa.Array) -> pa.Array:
+    width, depth = math.ceil(2 / error), math.ceil(-math.log1p(-confidence) / math.log(2))
+    # Spark keeps only the low 32 bits of the seed.
+    random = JavaRandom((seed + 2**31) % 2**32 - 2**31)
+    factors = np.array([random.next_int(_LARGEST_INT) for _ in range(depth)], np.int64)
+
+    def sketch(items: pa.Array) -> bytes:
+        buckets = _buckets(items, factors, width) if len(items) else np.empty((depth, 0), np.int64)
+        counts = [np.bincount(row, minlength=width) for row in buckets]
+        header = struct.pack(">iqii", _SKETCH_VERSION, len(items), depth, width)
+        return header + np.concatenate([factors, *counts]).astype(">i8").tobytes()
+
+    return pa.array([sketch(group.values) for group in groups], pa.binary())
+
+
+def _buckets(items: pa.Array, factors: np.ndarray, width: int) -> np.ndarray:
+    """For each row of the sketch, the column of each item."""
+    if pa.types.is_integer(items.type):
+        hashes = factors[:, None] * slots(items, f"i{items.type.byte_width}")
+        return (hashes + (hashes >> 32) & _LARGEST_INT) % width
+    first = hash_column(Murmur3(), items, np.zeros(len(items), np.uint32))
+    second = hash_column(Murmur3(), items, first)
+    hashes = first + np.arange(len(factors), dtype=np.uint32)[:, None] * second
+    return np.abs(hashes.view(np.int32).astype(np.int64)) % width

@@ -1,0 +1,280 @@
+"""Percentiles. All of them hold a group's values in memory."""
+
+from __future__ import annotations
+
+import math
+from bisect import bisect_right
+from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
+from itertools import accumulate
+from typing import Any
+
+from pyrite.model import types as t
+from pyrite.model.errors import IllegalArgumentException
+from pyrite.native.casts import Mode, cast
+from pyrite.native.kernels import row_kernel
+from pyrite.native.literals import literal
+from pyrite.native.sql import each
+from pyrite.native.types import typed
+from pyrite.planner.functions import (
+    ANY_TIMESTAMP,
+    INTEGRAL,
+    NUMERIC,
+    Apply,
+    Kind,
+    Part,
+    aggregate,
+    constant,
+    define,
+    exactly,
+    mismatch,
+    one_of,
+    optional,
+)
+from pyrite.planner.functions.parameters import Parameter
+from pyrite.sql.functions.aggregates.states import joined, required, values, within_group_error
+from pyrite.sql.functions.build import Column, ColumnOrName, call
+
+__all__ = ["approx_percentile", "median", "percentile", "percentile_approx"]
+
+# Spark's summary takes in up to this many values at once. Larger groups are selected from without a sort.
+_SORTED = 50_000
+_SPANS = exactly(t.DAY_TIME, t.YEAR_MONTH, t.TIME)
+_MEASURE = one_of(NUMERIC, _SPANS)
+
+
+def _share_type(kind: t.DataType) -> t.DataType | None:
+    if isinstance(kind, t.ArrayType):
+        is_usable = isinstance(kind.elementType, t.NumericType | t.NullType) and not kind.containsNull
+        return t.ArrayType(t.DOUBLE, False) if is_usable else None
+    return t.DOUBLE if NUMERIC.choose(kind) else None
+
+
+_SHARES = constant(Parameter("a number or an array of numbers", _share_type))
+
+
+class _Request:
+    """What a call asks for. Spark has each of these functions under several spellings."""
+
+    def __init__(self, call: Apply) -> None:
+        key = call.within_group[0] if call.within_group else None
+        self.kind = (key or call.args[0]).type
+        self.descending = key is not None and not key.ascending
+        shares = 0.5 if call.function.name == "median" else required(call, 0 if key else 1, 0, 1)
+        self.is_array = isinstance(shares, list)
+        self.shares: list[float] = shares if self.is_array else [shares]
+        self.value = "{1}" if key else "{0}"
+        """The template of the values."""
+
+    def typed(self, element: t.DataType) -> t.DataType:
+        return t.ArrayType(element, False) if self.is_array else element
+
+    def selecting(self) -> str:
+        """The shares for DuckDB, to which a negative one counts from the top."""
+        shares = [-max(share, math.ulp(0)) for share in self.shares] if self.descending else self.shares
+        return literal(shares or [0], t.ArrayType(t.DOUBLE))
+
+    def parts(self, call: Apply, function: str, value: str) -> list[Part]:
+        if call.windowed:
+            return [Part(function, f"{value}, {self.selecting()}")]
+        return [values(value)]
+
+    def finish(self, call: Apply, function: str, state: str, pick: Callable[[str, float], str]) -> str:
+        """A list with a value for each share. `pick` takes one from the sorted values."""
+        if call.windowed or not self.shares:
+            return state if self.shares else "NULL::DOUBLE[]"
+        ordered = f"list_sort({state}, '{'DESC' if self.descending else 'ASC'}')"
+        picked = f"invoke(lambda ordered: [{', '.join(pick('ordered', share) for share in self.shares)}], {ordered})"
+        selected = f"list_aggregate({state}, '{function}', {self.selecting()})"
+        return f"CASE WHEN len({state}) > {_SORTED} THEN {selected} WHEN len({state}) > 0 THEN {picked} END"
+
+    def result(self, results: str) -> str:
+        return results if self.is_array else f"({results})[1]"
+
+
+def _at_rank(ordered: str, share: float) -> str:
+    return f"{ordered}[greatest(CAST(ceil({literal(share, t.DOUBLE)} * len({ordered})) AS BIGINT), 1)]"
+
+
+def _interpolated(ordered: str, share: float) -> str:
+    def between(position: str) -> str:
+        low, high = (f"{ordered}[CAST({side}({position}) AS BIGINT) + 1]" for side in ("floor", "ceil"))
+        mixed = f"(ceil({position}) - {position}) * {low} + ({position} - floor({position})) * {high}"
+        return f"CASE WHEN {low} = {high} THEN {low} ELSE {mixed} END"
+
+    return between(f"({literal(share, t.DOUBLE)} * (len({ordered}) - 1))")
+
+
+def _exact_type(call: Apply) -> t.DataType:
+    request = _Request(call)
+    kind = request.kind
+    if _MEASURE.choose(kind) is None:
+        raise mismatch("UNEXPECTED_INPUT_TYPE", f"`{call.name}` takes numbers or intervals, not {t.sql_name(kind)}.")
+    if isinstance(kind, t.AnsiIntervalType):
+        return request.typed(type(kind)())
+    return request.typed(kind if isinstance(kind, t.TimeType) else t.DOUBLE)
+
+
+def _as_double(call: Apply, request: _Request) -> str:
+    if isinstance(request.kind, t.TimeType):
+        return f"CAST(epoch_us({request.value}) AS DOUBLE)"
+    if isinstance(request.kind, t.AnsiIntervalType):
+        return typed(request.value, t.DOUBLE)
+    return cast(request.value, request.kind, t.DOUBLE, Mode.of(call.ansi), call.zone)
+
+
+def _from_doubles(request: _Request, results: str) -> str:
+    if isinstance(request.kind, t.TimeType):
+        results = each(results, "TIME '00:00:00' + to_microseconds(CAST(trunc({}) AS BIGINT))".format)
+    elif isinstance(request.kind, t.AnsiIntervalType):
+        results = each(results, "trunc({})".format)
+    return request.result(results)
+
+
+def _is_weighted(call: Apply) -> bool:
+    return len(call.args) == 3 and getattr(call.literal(2), "value", None) != 1
+
+
+def _exact_parts(function: str, call: Apply) -> list[Part]:
+    request = _Request(call)
+    value = _as_double(call, request)
+    if not _is_weighted(call):
+        return request.parts(call, function, value)
+    pair = f"struct_pack(f0 := {value}, f1 := CAST({{2}} AS BIGINT))"
+    return [Part("list", pair, merge=joined(), where="{0} IS NOT NULL AND {2} IS NOT NULL")]
+
+
+_WEIGHTED = t.ArrayType(t.StructType([t.StructField("value", t.DOUBLE), t.StructField("count", t.LONG)]))
+
+
+def _finish_exact(function: str, call: Apply, state: str) -> str:
+    request = _Request(call)
+    if _is_weighted(call):
+        doubles = t.ArrayType(t.DOUBLE)
+        shares = literal(request.shares, doubles), doubles
+        results = row_kernel(_weighted, doubles, (f"list_sort({state})", _WEIGHTED), shares)
+    else:
+        results = request.finish(call, function, state, _interpolated if function == "quantile_cont" else _at_rank)
+    return _from_doubles(request, results)
+
+
+def _weighted(pairs: list[tuple[float, int]], shares: list[float]) -> list[float] | None:
+    if any(count < 0 for _, count in pairs):
+        raise IllegalArgumentException("A frequency can't be negative.", "NEGATIVE_VALUES_IN_FREQUENCY_EXPRESSION")
+    ends = list(accumulate(count for _, count in pairs))
+
+    def at(position: float) -> float:
+        below, above = math.floor(position), math.ceil(position)
+        low, high = (pairs[bisect_right(ends, index)][0] for index in (below, above))
+        return low if low == high else (above - position) * low + (position - below) * high
+
+    return [at(share * (ends[-1] - 1)) for share in shares] if shares and ends and ends[-1] else None
+
+
+def _exact(function: str) -> dict[str, Any]:
+    return {
+        "returns": _exact_type,
+        "parts": partial(_exact_parts, function),
+        "duckdb": partial(_finish_exact, function),
+    }
+
+
+@aggregate(takes=[_MEASURE, _SHARES, optional(INTEGRAL, 1)], **_exact("quantile_cont"))
+def percentile(
+    col: ColumnOrName, percentage: Column | float | Sequence[float] | tuple[float, ...], frequency: Column | int = 1
+) -> Column:
+    """The exact percentile at each share from 0 to 1, interpolated. A row counts `frequency` times."""
+    return call("percentile", col, percentage, frequency)
+
+
+@aggregate(takes=[_MEASURE], modifiers=("whole_partition",), **_exact("quantile_cont"))
+def median(col: ColumnOrName) -> Column:
+    """The middle value, or the mean of the two in the middle."""
+    return call("median", col)
+
+
+def _within_group_type(call: Apply) -> t.DataType:
+    if not call.within_group:
+        raise within_group_error(call, "WITHIN_GROUP_MISSING", "needs WITHIN GROUP")
+    if call.distinct:
+        raise within_group_error(call, "DISTINCT_UNSUPPORTED", "can't have DISTINCT")
+    if len(call.within_group) > 1:
+        raise within_group_error(call, "WRONG_NUM_ORDERINGS", "takes one key in WITHIN GROUP")
+    return _exact_type(call)
+
+
+def _within_group_shown(call: Apply, share: str, key: str) -> str:
+    return f"{call.name}({share}) WITHIN GROUP (ORDER BY {key}{'' if call.within_group[0].ascending else ' DESC'})"
+
+
+for _kind in ("cont", "disc"):
+    define(
+        f"percentile_{_kind}",
+        Kind.AGGREGATE,
+        takes=[_SHARES],
+        shown=_within_group_shown,
+        modifiers=("within_group", "whole_partition"),
+        **_exact(f"quantile_{_kind}") | {"returns": _within_group_type},
+    )
+
+
+def _approximate_type(call: Apply) -> t.DataType:
+    required(call, 2, 1, 2**31 - 1)
+    return _Request(call).typed(call.types[0])
+
+
+def _finish_approximate(call: Apply, state: str) -> str:
+    """Spark's answer for a group that is in one partition and that it takes in at once. Else the exact one."""
+    request, error = _Request(call), 1 / call.value(2)
+
+    def pick(ordered: str, share: float) -> str:
+        if share <= error or share >= 1 - error:
+            return f"{ordered}[{1 if share <= error else -1}]"
+        size = f"len({ordered})"
+        arguments = [(size, t.LONG), *[(literal(number, t.DOUBLE), t.DOUBLE) for number in (error, share)]]
+        summarised = f"{ordered}[{row_kernel(_summary_rank, t.LONG, *arguments)}]"
+        return f"CASE WHEN {size} < {call.value(2) / 2} THEN {_at_rank(ordered, share)} ELSE {summarised} END"
+
+    return request.result(request.finish(call, "quantile_disc", state, pick))
+
+
+@lru_cache(maxsize=256)
+def _summary_rank(count: int, error: float, share: float) -> int:
+    """The rank, from 1, that a Greenwald-Khanna summary of `count` values that came in one batch gives."""
+    # From the top down, a sample absorbs those below it for as long as its range of ranks stays narrow enough.
+    samples, rank = [], count
+    while rank > 1:
+        doubt = 0 if rank == count else math.floor(2 * error * rank)
+        width = min(max(math.ceil(2 * error * count) - 1 - doubt, 1), rank - 1)
+        samples.append((rank, width, doubt))
+        rank -= width
+    samples.append((1, 1, 0))
+    allowed, wanted = max(width + doubt for _, width, doubt in samples) // 2, math.ceil(share * count)
+    return next(
+        (rank for rank, _, doubt in reversed(samples) if rank + doubt - allowed <= wanted <= rank + allowed), count
+    )
+
+
+@aggregate(
+    takes=[one_of(NUMERIC, exactly(t.DATE), ANY_TIMESTAMP, _SPANS), _SHARES, optional(constant(INTEGRAL), 10000)],
+    returns=_approximate_type,
+    parts=lambda call: _Request(call).parts(call, "quantile_disc", "{0}"),
+    duckdb=_finish_approximate,
+    aliases=["approx_percentile"],
+)
+def percentile_approx(
+    col: ColumnOrName,
+    percentage: Column | float | Sequence[float] | tuple[float, ...],
+    accuracy: Column | int = 10000,
+) -> Column:
+    """One of the values for each share from 0 to 1. Its rank is off by at most the count divided by `accuracy`."""
+    return call("percentile_approx", col, percentage, accuracy)
+
+
+def approx_percentile(
+    col: ColumnOrName,
+    percentage: Column | float | Sequence[float] | tuple[float, ...],
+    accuracy: Column | int = 10000,
+) -> Column:
+    """The same as `percentile_approx`."""
+    return call("approx_percentile", col, percentage, accuracy)
