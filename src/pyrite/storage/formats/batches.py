@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from pyrite.engine.dataset import Dataset
 from pyrite.model import types as t
 from pyrite.model.errors import PySparkException
 from pyrite.native import errors
+from pyrite.native.database import Database
 from pyrite.native.types import typed
 from pyrite.storage.formats.base import FileScan
 from pyrite.storage.paths import File
@@ -25,6 +27,28 @@ def batch_scan(files: Sequence[File], kinds: Sequence[t.DataType], read: BatchRe
     table = request.inputs.arrow(_Stream(files, kinds, read))
     columns = [typed(f"{alias}.f{n}", kind) for n, kind in enumerate(kinds)]
     return FileScan(f"{table} AS {alias}", columns, f"{alias}.file_index")
+
+
+class Tables:
+    """The inputs of a statement that a format runs by itself, such as a pass that infers a schema."""
+
+    def __init__(self) -> None:
+        self._tables: dict[str, Any] = {}
+
+    def arrow(self, data: Any) -> str:
+        name = f"input{len(self._tables)}"
+        self._tables[name] = data
+        return name
+
+    def dataset(self, dataset: Dataset, schema: t.StructType) -> str:
+        raise AssertionError("A file is no dataset.")
+
+    def before_running(self, prepare: Callable[[], None]) -> None:
+        prepare()
+
+    def fetch(self, sql: str) -> list[tuple[Any, ...]]:
+        with Database.current().cursor(sql, self._tables) as cursor:
+            return cursor.execute(sql).fetchall()
 
 
 class _Stream:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from array import array
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
 from typing import TYPE_CHECKING
 
 from pyrite.storage import lines
@@ -49,10 +51,12 @@ def _ended_by(end: bytes, path: str) -> Iterator[bytes]:
 
 
 def _string(data: bytes) -> pa.Array:
-    """Built from buffers, since `pyarrow.array` would import pandas."""
+    return strings([data if data.isascii() else data.decode(errors="replace").encode()])
+
+
+def strings(texts: Sequence[bytes]) -> pa.Array:
+    """An array of texts in UTF-8. It is built from buffers, since `pyarrow.array` would import pandas."""
     import pyarrow as pa
 
-    if not data.isascii():
-        data = data.decode(errors="replace").encode()
-    offsets = bytes(4) + len(data).to_bytes(4, "little")
-    return pa.Array.from_buffers(pa.string(), 1, [None, pa.py_buffer(offsets), pa.py_buffer(data)])
+    offsets = array("i", accumulate(map(len, texts), initial=0))
+    return pa.Array.from_buffers(pa.string(), len(texts), [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(texts))])

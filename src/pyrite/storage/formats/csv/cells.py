@@ -1,0 +1,124 @@
+"""The cells of CSV files as a table, by whichever reader suits each file."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import islice
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from pyrite.model import types as t
+from pyrite.model.errors import PySparkException
+from pyrite.native.database import Database
+from pyrite.storage.formats import decoding
+from pyrite.storage.formats.batches import Tables, batch_scan
+from pyrite.storage.formats.csv import regular
+from pyrite.storage.formats.csv.dialect import Dialect
+from pyrite.storage.formats.csv.records import data_records
+from pyrite.storage.formats.csv.regular import Variant
+from pyrite.storage.formats.csv.tokens import cells_sql
+from pyrite.storage.paths import File
+from pyrite.storage.source import Request
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+_RECORDS_PER_BATCH = 8192
+
+
+class CellTable(NamedTuple):
+    table: str
+    cell: Callable[[int], str]
+    file_index: str
+    cells: str | None = None
+    """The list of the record's cells. None if each record is known to have the right number."""
+    record: str | None = None
+
+
+Query = Callable[[CellTable], Sequence[str]]
+"""Gives aggregates over the table."""
+
+
+class CellReader:
+    """DuckDB reads a file once it has been seen to read all of it without fault. Any pass over the file shows that."""
+
+    def __init__(self, dialect: Dialect, width: int, needs_records: bool) -> None:
+        self.dialect = dialect
+        self.width = width
+        self._needs_records = needs_records
+        self._untried: dict[File, list[Variant]] = {}
+        self._proven: dict[File, Variant | None] = {}
+
+    def _variant(self, file: File) -> Variant | None:
+        if file in self._proven:
+            return self._proven[file]
+        if file not in self._untried:
+            self._untried[file] = [] if self._needs_records else regular.candidates(file, self.dialect, self.width)
+        return next(iter(self._untried[file]), None)
+
+    def _grouped(self, files: Sequence[File]) -> dict[Variant | None, list[File]]:
+        groups: dict[Variant | None, list[File]] = {}
+        for file in files:
+            groups.setdefault(self._variant(file), []).append(file)
+        return groups
+
+    def tables(self, files: Sequence[File], request: Request) -> Iterator[tuple[list[File], CellTable]]:
+        unproven = [file for file in files if file not in self._proven and self._variant(file)]
+        self.aggregate(unproven, lambda table: [])
+        for variant, group in self._grouped(files).items():
+            yield group, self._table(group, variant, request)
+
+    def aggregate(self, files: Sequence[File], query: Query) -> list[tuple[Any, ...]]:
+        """A row of aggregates for each of some groups that together hold the files."""
+        results = []
+        for variant, group in self._grouped(files).items():
+            result = self._attempt(group, variant, query)
+            if result is not None:
+                results.append(result)
+            elif len(group) == 1:
+                self._untried[group[0]].pop(0)
+                results += self.aggregate(group, query)
+            else:
+                middle = len(group) // 2
+                results += self.aggregate(group[:middle], query) + self.aggregate(group[middle:], query)
+        return results
+
+    def _attempt(self, files: list[File], variant: Variant | None, query: Query) -> tuple[Any, ...] | None:
+        """None if DuckDB can't read one of the files."""
+        inputs = Tables()
+        table = self._table(files, variant, Request((), "source", False, False, inputs))
+        items = query(table)
+        if variant is None:
+            return inputs.fetch(f"SELECT {', '.join(items)} FROM {table.table}")[0] if items else ()
+        has_break = "false"
+        if self.dialect.multiline is False:
+            has_break = rf"regexp_matches(concat({', '.join(map(table.cell, range(self.width)))}), '[\r\n]')"
+        sql = f"SELECT {', '.join([f'count(*) FILTER ({has_break})', *items])} FROM {table.table}"
+        try:
+            ((breaks, *result),) = Database.current().fetch(sql)
+        except PySparkException as error:
+            if error.getCondition() == "SPARK_JOB_CANCELLED" or files[0] in self._proven:
+                raise
+            return None
+        if breaks:
+            return None
+        self._proven.update(dict.fromkeys(files, variant))
+        return tuple(result)
+
+    def _table(self, files: Sequence[File], variant: Variant | None, request: Request) -> CellTable:
+        alias = request.alias
+        if variant is not None:
+            table = regular.table_sql(files, self.dialect, variant, self.width, alias)
+            return CellTable(table, partial(regular.cell_sql, variant, alias), f"{alias}.file_index")
+        scan = batch_scan(files, [t.STRING], self._batches, request)
+        (record,) = scan.columns
+        items = f"{record} AS record, {cells_sql(record, self.dialect)} AS cells, {scan.file_index}"
+        table, cells = f"(SELECT {items} FROM {scan.table}) AS {alias}", f"{alias}.cells"
+        return CellTable(table, lambda n: f"{cells}[{n + 1}]", scan.file_index, cells, f"{alias}.record")
+
+    def _batches(self, file: File) -> Iterator[pa.RecordBatch]:
+        import pyarrow as pa
+
+        records = data_records(file.path, self.dialect)
+        while texts := [text.encode() for _, text in islice(records, _RECORDS_PER_BATCH)]:
+            yield pa.record_batch([decoding.strings(texts)], ["record"])

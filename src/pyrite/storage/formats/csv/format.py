@@ -1,0 +1,132 @@
+"""Reading and writing CSV files."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+
+from pyrite.model import types as t
+from pyrite.model.errors import AnalysisException
+from pyrite.native.database import Database
+from pyrite.native.kernels import row_kernel
+from pyrite.native.sql import quote
+from pyrite.storage.formats import conform
+from pyrite.storage.formats.base import Encoding, FileFormat, FileScan, per_file, unreadable
+from pyrite.storage.formats.csv import failures, sniffing
+from pyrite.storage.formats.csv.cells import CellReader, CellTable
+from pyrite.storage.formats.csv.inference import infer_types
+from pyrite.storage.formats.csv.printing import Printer
+from pyrite.storage.formats.csv.rows import RowParser
+from pyrite.storage.formats.csv.values import Values
+from pyrite.storage.formats.line_sink import encode_lines
+from pyrite.storage.options import Options
+from pyrite.storage.paths import File
+from pyrite.storage.source import Request
+
+
+class Csv(FileFormat):
+    name = "csv"
+
+    def __init__(self, options: Options) -> None:
+        super().__init__(options)
+        options.only("singleVariantColumn")
+        options.only("maxCharsPerColumn", "-1")
+        self._reader: CellReader | None = None
+
+    def supports(self, kind: t.DataType) -> bool:
+        return isinstance(kind, t.AtomicType | t.NullType | t.UserDefinedType) and kind != t.VARIANT
+
+    def infer_schema(self, files: Sequence[File]) -> t.StructType | None:
+        options = self.options
+        is_strict = "mode" not in options
+        for file in files:
+            dialect = sniffing.sniff(file.path, options, None, is_strict)
+            if rows := sniffing.first_rows(file.path, dialect):
+                break
+        else:
+            return t.StructType() if files else None
+        if is_strict and dialect.has_header:
+            sniffing.refuse_title(file.path, rows)
+        names = sniffing.column_names(rows[0], dialect, options)
+        self._reader = CellReader(dialect, len(names), needs_records=False)
+        kinds: list[t.DataType] = [t.STRING] * len(names)
+        if options.flag("inferSchema"):
+            kinds = infer_types(files, rows[dialect.has_header :], self._reader, Values(options))
+        return t.StructType([t.StructField(name, kind) for name, kind in zip(names, kinds, strict=True)])
+
+    def prepare(self, files: Sequence[File], schema: t.StructType) -> None:
+        self.check_types(schema)
+        RowParser(schema, self.options)
+
+    def scan(self, files: Sequence[File], schema: t.StructType, request: Request) -> FileScan:
+        parser = RowParser(schema, self.options)
+        if self._reader is None or self._reader.width != parser.width:
+            dialect = sniffing.sniff(files[0].path, self.options, parser.width, parser.mode is None)
+            self._reader = CellReader(dialect, parser.width, needs_records=parser.corrupt is not None)
+        if list(request.positions) == [parser.corrupt]:
+            message = "A query can't read only the corrupt records of files. Cache the DataFrame first."
+            raise AnalysisException(message, "UNSUPPORTED_FEATURE.QUERY_ONLY_CORRUPT_RECORD_COLUMN")
+        if self._reader.dialect.has_header and not self.options.flag("enforceSchema", True):
+            self._check_headers(files, [name for n, name in enumerate(schema.names) if n != parser.corrupt])
+        indexes = {file: index for index, file in enumerate(files)}
+        scans = {
+            tuple(indexes[file] for file in group): self._rows(group, table, parser, request)
+            for group, table in self._reader.tables(files, request)
+        }
+        return conform.unite(scans, request.alias)
+
+    def _check_headers(self, files: Sequence[File], names: Sequence[str]) -> None:
+        assert self._reader is not None
+        fold = self.options.semantics.fold
+        for file in files:
+            for header in sniffing.first_rows(file.path, self._reader.dialect, 1):
+                if [fold(name or "") for name in header] != list(map(fold, names)):
+                    raise unreadable(file.path, f"its header has the columns {header}, but the schema has {names}.")
+
+    def _rows(self, files: Sequence[File], table: CellTable, parser: RowParser, request: Request) -> FileScan:
+        assert self._reader is not None
+        dialect, positions = self._reader.dialect, request.positions
+        path = (per_file([quote(file.path) for file in files], table.file_index), t.STRING)
+        # As in Spark, the number of cells counts only for a query that reads all columns.
+        prunes = self.options.settings.get("spark.sql.csv.parser.columnPruning.enabled", "true").lower() == "true"
+        prunes = self.options.flag("columnPruning", prunes and not dialect.multiline)
+        checked = positions if prunes else range(len(parser.schema))
+        reads_all = len(set(checked) - {parser.corrupt}) == parser.width
+        count = f"len({table.cells})" if table.cells and reads_all else None
+
+        def refuse(position: int, text: str) -> str:
+            field = parser.schema[position]
+            constants = (dialect, parser.cell_number(position), field.name, field.dataType)
+            return row_kernel(failures.refuse_value, field.dataType, path, (text, t.STRING), constants=constants)
+
+        def column(position: int) -> str:
+            if position == parser.corrupt:
+                return f"CASE WHEN {parser.is_malformed(table.cell, checked, count)} THEN {table.record} END"
+            on_failure = partial(refuse, position) if parser.mode in (None, "failfast") else None
+            return parser.value(table.cell(parser.cell_number(position)), position, on_failure)
+
+        columns = list(map(column, positions))
+        if parser.mode == "dropmalformed":
+            condition = f"NOT {parser.is_malformed(table.cell, checked, count)}"
+        elif table.record and (parser.mode is None or (parser.mode == "failfast" and count)):
+            # By default a record may be short, or end in empty cells: nothing is lost by that.
+            extra = f"list_aggregate({table.cells}[{parser.width + 1}:], 'max') <> ''"
+            is_wrong = f"{count} <> {parser.width}" if parser.mode else extra
+            record, constants = (table.record, t.STRING), (dialect, parser.width)
+            refusal = row_kernel(failures.refuse_width, t.BOOLEAN, path, record, constants=constants)
+            condition = f"CASE WHEN {is_wrong} THEN {refusal} ELSE true END"
+        else:
+            return FileScan(table.table, columns, table.file_index)
+        alias = request.alias
+        items = ", ".join([*[f"{sql} AS f{n}" for n, sql in enumerate(columns)], table.file_index])
+        filtered = f"(SELECT {items} FROM {table.table} WHERE {condition}) AS {alias}"
+        return FileScan(filtered, [f"{alias}.f{n}" for n in range(len(columns))], table.file_index)
+
+    def encode(self, schema: t.StructType, values: Sequence[str]) -> Encoding:
+        printer = Printer(self.options, trims=False)
+        header = None
+        if self.options.flag("header"):
+            names = printer.line([t.STRING] * len(schema), list(map(quote, schema.names)))
+            ((header,),) = Database.current().fetch(f"SELECT {names}")
+        line = printer.line([field.dataType for field in schema], values)
+        return encode_lines(line, "." + self.options.text("extension", "csv"), self.options, header)

@@ -1,0 +1,101 @@
+"""Fills in the parts of a dialect that the user left unset, and reads the header."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from collections.abc import Sequence
+from itertools import islice
+
+from pyrite.model.errors import PySparkException
+from pyrite.model.tree import new_id
+from pyrite.native.database import Database
+from pyrite.native.sql import quote
+from pyrite.storage.formats.base import unreadable
+from pyrite.storage.formats.csv.dialect import Dialect
+from pyrite.storage.formats.csv.records import all_records
+from pyrite.storage.formats.csv.tokens import Cells, split_record
+from pyrite.storage.options import Options
+
+SAMPLE_RECORDS = 100
+
+_OTHER_SEPARATORS = ";\t|"
+
+
+def sniff(path: str | None, options: Options, width: int | None, is_strict: bool) -> Dialect:
+    """`width` is the number of columns in the user's schema."""
+    dialect = Dialect.of(options)
+    if "escape" not in options and "unescapedQuoteHandling" not in options:
+        dialect = dialect._replace(escapes=("\\", dialect.quote))
+    sample = [text for _, text in islice(all_records(path, dialect), SAMPLE_RECORDS)] if path else []
+    if sample and options.find("sep", "delimiter") is None:
+        dialect = _with_separator(dialect, sample, width)
+    if len(dialect.escapes) > 1 and any("\\\\" in text for text in sample):
+        # A doubled backslash is all that is well formed in both styles, yet differs.
+        known = f"delim = {quote(dialect.separator)}, quote = {quote(dialect.quote)}"
+        if _ask_duckdb("Escape", sample, known) == dialect.quote:
+            dialect = dialect._replace(escapes=dialect.escapes[::-1])
+    return dialect._replace(is_strict=is_strict)
+
+
+def _with_separator(dialect: Dialect, sample: Sequence[str], width: int | None) -> Dialect:
+    """The comma gives way only where a header or a schema shows that it is wrong."""
+    if dialect.has_header and len(sample[0]) == 5 and sample[0].startswith("sep="):  # Excel's way to name it.
+        return dialect._replace(separator=sample[0][4], skipped_lines=dialect.skipped_lines + 1)
+    by_comma = len(split_record(dialect, sample[0]))
+    is_wrong = (dialect.has_header and by_comma == 1) if width is None else by_comma != width and width > 1
+    present = [separator for separator in _OTHER_SEPARATORS if separator in sample[0]]
+    if not is_wrong or not present:
+        return dialect
+    sniffed = _ask_duckdb("Delimiter", sample, f"quote = {quote(dialect.quote)}")
+    for separator in sorted(present, key=lambda separator: separator != sniffed):
+        other = dialect._replace(separator=separator)
+        widths = [len(split_record(other, text)) for text in sample]
+        if widths[0] == (width or Counter(widths).most_common(1)[0][0]) > 1:
+            return other
+    return dialect
+
+
+def _ask_duckdb(part: str, sample: Sequence[str], known: str) -> str | None:
+    database = Database.current()
+    path = os.path.join(database.engine.scratch.folder, f"sample-{new_id()}")
+    with open(path, "w", encoding="utf-8", newline="") as file:
+        file.writelines(text + "\n" for text in sample)
+    try:
+        return database.fetch(f"SELECT {part} FROM sniff_csv({quote(path)}, all_varchar = true, {known})")[0][0]
+    except PySparkException:
+        return None
+    finally:
+        os.remove(path)
+
+
+def first_rows(path: str, dialect: Dialect, count: int = SAMPLE_RECORDS) -> list[Cells]:
+    return [split_record(dialect, text) for _, text in islice(all_records(path, dialect), count)]
+
+
+def refuse_title(path: str, rows: Sequence[Cells]) -> None:
+    """A spreadsheet pads a title with empty cells, so it would pass for the header."""
+    filled = [sum(bool(cell) for cell in row) for row in rows]
+    if (
+        (rows[0][0] is not None
+        and filled[0] == 1
+        and max(filled) > 2)
+        or (filled[0] == 0 and len(rows[0]) > 1 < max(filled))
+    ):
+        reason = "its first line looks like a title or an empty row, not like the header."
+        raise unreadable(
+            path, f'{reason} Set the option skipRows to the number of lines above the header, or mode to "PERMISSIVE".'
+        )
+
+
+def column_names(first: Cells, dialect: Dialect, options: Options) -> list[str]:
+    """As in Spark, a missing name is made up, and a repeated one gets its position appended."""
+    fold = options.semantics.fold
+    counts = Counter(fold(name) for name in first if name)
+    names = []
+    for n, name in enumerate(first):
+        if not dialect.has_header or not name or name == options.find("nullValue"):
+            names.append(f"_c{n}")
+        else:
+            names.append(f"{name}{n}" if counts[fold(name)] > 1 else name)
+    return names

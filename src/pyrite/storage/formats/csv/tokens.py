@@ -1,0 +1,98 @@
+"""Cuts a record into cells, as Spark's parser does. An empty cell is None, unless it is in quotes."""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+
+from pyrite.model import types as t
+from pyrite.model.errors import SparkRuntimeException
+from pyrite.native.kernels import row_kernel
+from pyrite.native.sql import each, quote
+from pyrite.storage.formats.csv.dialect import Dialect
+
+Cells = list[str | None]
+
+_BLANKS = "".join(map(chr, range(33)))
+
+
+class Grammar:
+    """The patterns of a dialect with one escape character."""
+
+    def __init__(self, dialect: Dialect, escape: str) -> None:
+        self._dialect = dialect
+        separator, mark, escape = map(re.escape, (dialect.separator, dialect.quote, escape))
+        blanks = rf"(?:(?!{separator})[\x00-\x20])*+"
+        plain = f"[^{separator}]*+" if len(dialect.separator) == 1 else f"(?:(?!{separator}).)*+"
+        opening = f"{blanks if dialect.trims_start else ''}{mark}"
+        if escape == mark:
+            body, self._escaped = f"(?:[^{mark}]++|{mark}{mark})*+", re.compile(f"{mark}({mark})")
+        elif escape:
+            body, self._escaped = f"(?:[^{mark}{escape}]++|{escape}.?)*+", re.compile(f"{escape}([{mark}{escape}])")
+        else:
+            body, self._escaped = f"[^{mark}]*+", re.compile("((?!))")
+        end = f"(?={separator}|\\Z)"
+        cell = f"(?:{opening}{body}{mark}{blanks}|(?!{opening}){plain})"
+        self.is_complete = re.compile(f"(?:{cell}{separator})*+{cell}", re.DOTALL).fullmatch
+        self.ends_in_quotes = re.compile(f"(?:{cell}{separator})*+{opening}{body}", re.DOTALL).fullmatch
+        stray = f"{opening}{body}{mark}{plain}"
+        if dialect.on_stray_quote == "stop_at_closing_quote":
+            stray = f"{opening}.*?(?:{mark}{end}|\\Z)"
+        choices = f"({opening})({body})(?:{mark}{blanks}{end}|\\Z)|({stray})|({plain})"
+        self._find_cells = re.compile(f"{separator}(?:{choices})", re.DOTALL).findall
+
+    def split(self, record: str) -> Cells:
+        # With a separator in front, an empty first cell is matched like any other.
+        found = self._find_cells(self._dialect.separator + record)
+        trims = self._dialect.trims_start or self._dialect.trims_end
+        cells: Cells = []
+        for opening, quoted, stray, plain in found:
+            if opening:
+                cells.append(self._escaped.sub(r"\1", quoted) if self._escaped.search(quoted) else quoted)
+            elif stray:
+                cells.append(self._with_stray_quote(stray))
+            else:
+                cells.append((_trimmed(plain, self._dialect) if trims else plain) or None)
+        return cells
+
+    def _with_stray_quote(self, cell: str) -> str | None:
+        dialect = self._dialect
+        if dialect.on_stray_quote == "raise_error":
+            raise SparkRuntimeException(f"The cell {cell} has a quote that is not escaped.", "MALFORMED_CSV_RECORD")
+        if dialect.on_stray_quote == "stop_at_closing_quote":
+            return self._escaped.sub(r"\1", cell.partition(dialect.quote)[2].removesuffix(dialect.quote))
+        return None if dialect.on_stray_quote == "skip_value" else _trimmed(cell, dialect)
+
+
+@lru_cache(maxsize=64)
+def grammars(dialect: Dialect) -> list[Grammar]:
+    return [Grammar(dialect, escape) for escape in dialect.escapes]
+
+
+def _trimmed(cell: str, dialect: Dialect) -> str:
+    cell = cell.lstrip(_BLANKS) if dialect.trims_start else cell
+    return cell.rstrip(_BLANKS) if dialect.trims_end else cell
+
+
+def split_record(dialect: Dialect, record: str) -> Cells:
+    if not dialect.quote or dialect.quote not in record:
+        return [_trimmed(cell, dialect) or None for cell in record.split(dialect.separator)]
+    choices = grammars(dialect)
+    if len(choices) == 1 or not ("\\" in record or 2 * dialect.quote in record):
+        return choices[0].split(record)
+    return next((grammar for grammar in choices if grammar.is_complete(record)), choices[0]).split(record)
+
+
+def cells_sql(record: str, dialect: Dialect) -> str:
+    """`split_record` as SQL. Only a record with a quote goes to Python."""
+
+    def cell(text: str) -> str:
+        for function, applies in (("ltrim", dialect.trims_start), ("rtrim", dialect.trims_end)):
+            text = f"{function}({text}, {quote(_BLANKS[1:])})" if applies else text
+        return f"nullif({text}, '')"
+
+    unquoted = each(f"string_split({record}, {quote(dialect.separator)})", cell)
+    if not dialect.quote:
+        return unquoted
+    quoted = row_kernel(split_record, t.ArrayType(t.STRING), (record, t.STRING), constants=[dialect])
+    return f"CASE WHEN contains({record}, {quote(dialect.quote)}) THEN {quoted} ELSE {unquoted} END"
