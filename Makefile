@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: demo test lint format bench faults
+.PHONY: differential coverage demo test lint format bench faults
 
 demo: $(READY)
 	$(BIN)/pyrite submit examples/demo.py
@@ -24,6 +24,14 @@ format: $(READY)
 # For example: make bench FILTER=tpch SKIP=spark
 bench: $(READY)
 	$(BIN)/python -m bench '$(FILTER)' --skip '$(SKIP)'
+
+# Random queries on Pyrite and on real Spark, which needs Java. For example: make differential SEED=1000 COUNT=50
+differential: $(READY)
+	PYTHONPATH=. $(BIN)/python tests/support/differential.py --seed $(or $(SEED),0) --count $(or $(COUNT),200)
+
+# Rewrites docs/coverage.md, from the registry and the names that real PySpark has.
+coverage: $(READY)
+	PYTHONPATH=. $(BIN)/python tools/coverage_page.py
 
 # The long run of the fault tests: simulated schedules, and jobs whose real workers are killed.
 faults: $(READY)

@@ -233,7 +233,7 @@ def test_a_query_can_be_cancelled(spark):
     canceller = threading.Thread(target=keep_cancelling)
     canceller.start()
     try:
-        with pytest.raises(PySparkException, match="(?i)cancel"):
+        with pytest.raises(PySparkException, match=r"(?i)cancel"):
             spark.range(10**14).filter("id * 3 % 7 = id % 5").count()
     finally:
         finished.set()

@@ -39,7 +39,8 @@ class Database:
         self._lock = threading.Lock()
         self._connection: Cursor | None = None
         self._registered: set[str] = set()
-        self._unused_tables: list[str] = []
+        self._memory_limit = 0
+        self._unused: list[str] = []
         Database._current = self
 
     @classmethod
@@ -63,13 +64,19 @@ class Database:
 
         cursor = self._new_cursor(kernels_in(sql))
         try:
-            self._drop_unused(cursor)
+            self._detach_unused(cursor)
+            self._follow_budget(cursor)
             for name, table in (tables or {}).items():
                 cursor.register(name, table)
             with on_cancel(cursor.interrupt):
                 yield cursor
         except duckdb.Error as error:
             raise errors.translate(error) from None
+        except RuntimeError as error:
+            # That is how DuckDB reports Ctrl-C, and what any other signal handler raises.
+            if str(error) == "Query interrupted":
+                raise error.__cause__ or KeyboardInterrupt() from None
+            raise
         except OSError as error:
             # An Arrow stream reports the failure of its query as an OSError with no number.
             if error.errno is None and " Error: " in str(error):
@@ -83,14 +90,25 @@ class Database:
         with self.cursor(sql) as cursor:
             return cursor.execute(sql).fetchall()
 
-    def drop_later(self, table: str) -> None:
-        """Drop a table before the next statement. Finalizers call this, so it takes no lock."""
-        self._unused_tables.append(table)
+    def detach_later(self, name: str) -> None:
+        """Free an attached database before the next statement. Finalizers call this, so it takes no lock."""
+        self._unused.append(name)
 
-    def _drop_unused(self, cursor: Cursor) -> None:
+    def _detach_unused(self, cursor: Cursor) -> None:
         with suppress(IndexError):
             while True:
-                cursor.execute(f"DROP TABLE IF EXISTS {self._unused_tables.pop()}")
+                cursor.execute(f"DETACH DATABASE IF EXISTS {self._unused.pop()}")
+
+    def _follow_budget(self, cursor: Cursor) -> None:
+        """DuckDB's share of the memory shrinks when workers start or RDDs are cached, and grows back."""
+        import duckdb
+
+        limit = self.engine.sql_memory
+        if limit != self._memory_limit:
+            # While another query holds more than the new limit, that has to wait for a later statement.
+            with suppress(duckdb.OutOfMemoryException):
+                cursor.execute(f"SET GLOBAL memory_limit = '{limit}B'")
+                self._memory_limit = limit
 
     def _new_cursor(self, kernels: list[Kernel]) -> Cursor:
         with self._lock:
@@ -112,7 +130,6 @@ class Database:
             "autoload_known_extensions": False,
             "python_enable_replacements": False,
             "threads": self.engine.cores,
-            "memory_limit": f"{self.engine.sql_memory}B",
             "temp_directory": os.path.join(self.engine.scratch.folder, "sql"),
         }
         connection = duckdb.connect(config=config)

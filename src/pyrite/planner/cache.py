@@ -26,7 +26,7 @@ _BYTES_PER_VALUE = 8
 class StoredRows(Source):
     """The rows of a plan, in a table that is dropped when nothing refers to it any more.
 
-    DuckDB keeps the minimum and maximum of each block, and moves blocks to disk when memory is short.
+    DuckDB compresses it, keeps the minimum and maximum of each block, and moves blocks to disk when memory is short.
     """
 
     def __init__(self, plan: p.Plan, database: Database, optimize: Callable[[p.Plan], p.Plan]) -> None:
@@ -37,15 +37,15 @@ class StoredRows(Source):
         self._database = database
         self._optimize = optimize
         self._lock = threading.Lock()
-        self._table = f"stored{new_id()}"
+        self._name = f"stored{new_id()}"
 
     def fill(self) -> None:
         with self._lock:
             if self._plan is None:
                 return
             fragment = Fragment(self._optimize(self._plan), self._database, partitioned=self._is_partitioned)
+            weakref.finalize(self, self._database.detach_later, self._name).atexit = False
             length = fragment.run(self._create)
-            weakref.finalize(self, self._database.drop_later, self._table).atexit = False
             self._plan = None
             self.is_small = length <= SMALL_ROWS
             self.size = length * len(self.schema) * _BYTES_PER_VALUE
@@ -57,15 +57,20 @@ class StoredRows(Source):
     def _create(self, cursor: Cursor, select: str) -> int:
         columns = [f"CAST(f{n} AS {duck_type(field.dataType)}) AS f{n}" for n, field in enumerate(self.schema)]
         columns += ["part"] if self._is_partitioned else []
-        created = cursor.execute(f"CREATE TABLE {self._table} AS SELECT {', '.join(columns) or '0'} FROM ({select})")
-        return created.fetchall()[0][0]
+        # A database of its own can be compressed, and later freed, without waiting for any other query.
+        cursor.execute(f"ATTACH OR REPLACE ':memory:' AS {self._name} (COMPRESS)")
+        rows = f"SELECT {', '.join(columns) or '0'} FROM ({select})"
+        ((length,),) = cursor.execute(f"CREATE TABLE {self._name}.main.data AS {rows}").fetchall()
+        if length > SMALL_ROWS:
+            cursor.execute(f"CHECKPOINT {self._name}")
+        return length
 
     def read(self, request: Request) -> Reading:
         request.inputs.before_running(self.fill)
         alias = request.alias
         columns = [f"{alias}.f{position}" for position in request.positions]
         partition = f"{alias}.part" if self._is_partitioned else None
-        return Reading(f"{self._table} AS {alias}", columns, [f"{alias}.rowid"], partition)
+        return Reading(f"{self._name}.main.data AS {alias}", columns, [f"{alias}.rowid"], partition)
 
     def describe(self) -> str:
         return "InMemoryRelation"

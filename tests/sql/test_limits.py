@@ -1,0 +1,49 @@
+"""Queries past the memory budget, and Ctrl-C. Each needs a process of its own."""
+
+import signal
+import subprocess
+import sys
+import textwrap
+
+START = """
+from pyrite.sql import SparkSession, Window, functions as F
+spark = SparkSession.builder.master("local[2]").config("spark.pyrite.memory", "200m").getOrCreate()
+"""
+
+
+def command(program):
+    return [sys.executable, "-c", START + textwrap.dedent(program)]
+
+
+def test_caches_joins_sorts_and_aggregates_spill():
+    program = """
+        rows = 1_200_000
+        text = F.concat_ws("", *[F.md5((F.col("id") + n * rows).cast("string")) for n in range(4)])
+        wide = spark.range(rows).withColumn("text", text).cache()
+        print(wide.groupBy("text").count().count())
+        print(wide.join(wide.toDF("other", "text"), "text").filter("id = other").count())
+        print(wide.select(F.row_number().over(Window.orderBy("text")).alias("n")).agg(F.max("n")).first()[0])
+    """
+    done = subprocess.run(command(program), capture_output=True, text=True, timeout=240)
+    assert done.stdout.split() == ["1200000"] * 3, done.stderr
+
+
+def test_ctrl_c_stops_a_query_and_leaves_the_session_usable():
+    program = """
+        import os, signal, threading
+        endless = spark.range(10**14).filter("id * 3 % 7 = id % 5")
+        spark.range(1).count()
+        threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
+        try:
+            endless.count()
+        except KeyboardInterrupt:
+            print("interrupted", spark.range(3).count())
+    """
+    done = subprocess.run(
+        command(program),
+        capture_output=True,
+        text=True,
+        timeout=60,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
+    )
+    assert done.stdout == "interrupted 3\n", done.stderr
