@@ -12,7 +12,7 @@ from pyrite.planner.rules import python_groups
 from pyrite.planner.rules.prune import prune_columns
 from pyrite.planner.rules.python_limits import stop_early
 from pyrite.planner.rules.python_rows import Trips, as_map_batches
-from pyrite.planner.rules.traversal import bottom_up
+from pyrite.planner.rules.traversal import bottom_up, replace_outermost
 
 
 def extract_python(plan: Plan) -> Plan:
@@ -20,7 +20,7 @@ def extract_python(plan: Plan) -> Plan:
         return plan
     # A lateral join is undone before its right side is cut off from it.
     plan = bottom_up(plan, [_without_lateral_join])
-    plan = bottom_up(plan, [_extract])
+    plan = bottom_up(replace_outermost(plan, _projections), [_extract])
     return bottom_up(prune_columns(plan), [as_map_batches, stop_early])
 
 
@@ -29,8 +29,21 @@ def _has_python(node: Plan) -> bool:
     return isinstance(node, p.MapBatches) or any(is_python(part) for expr in exprs for part in expr.walk())
 
 
+def _projections(top: Plan) -> Plan | None:
+    """The calls of a chain of projections, such as `withColumn` builds, share their trips."""
+    if not isinstance(top, p.Project) or not any(map(runs_python, top.aliases)):
+        return None
+    chain = [top]
+    while isinstance(below := chain[-1].child, p.Project):
+        chain.append(below)
+    trips = Trips(replace_outermost(below, _projections))
+    for project in reversed(chain):
+        trips.add_projection(project.aliases)
+    return p.Project(tuple(top.output), trips.plan())
+
+
 def _extract(node: Plan) -> Plan:
-    if any(map(runs_python, node.expressions)):
+    if not isinstance(node, p.CallPython) and any(map(runs_python, node.expressions)):
         if isinstance(node, p.Filter):
             return _filtered(node.child, conjuncts(node.condition))
         if isinstance(node, p.Join):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any, TypeVar
 
 from pyrite.model import types as t
@@ -43,6 +43,17 @@ class Trips:
         """For each added column, the first trip whose SQL can read it."""
         self._first_call: dict[int, int] = {}
         self._known: dict[Hashable, Attribute] = {}
+        self._renamed: dict[int, Expr] = {}
+        self._postponed: dict[int, Alias] = {}
+        """Columns that are computed after the last trip, unless one needs them."""
+
+    def add_projection(self, aliases: Sequence[Any]) -> None:
+        """Add columns that later expressions may read."""
+        for alias in aliases:
+            alias = self.extract(alias.substitute(self._renamed))
+            self._postponed[alias.id] = alias
+            if isinstance(alias.child, Attribute):
+                self._renamed[alias.id] = alias.child
 
     def extract(self, expr: E, guards: Guards = ()) -> E:
         """`expr`, reading columns of `plan()` in place of calling Python."""
@@ -61,15 +72,14 @@ class Trips:
         return expr.rewrite(visit)  # type: ignore[return-value]
 
     def plan(self) -> p.Plan:
-        if not self._calls:
+        if not self._calls and not self._postponed:
             return self._child
         plan, correlated = _uncorrelated(self._child)
-        for trip in range(max([*self._calls, *self._columns]) + 1):
-            for column in self._columns[trip]:
-                plan = p.Project((*plan.output, column), plan)
+        for trip in range(max([*self._calls, *self._columns], default=0) + 1):
+            plan = _adding(self._columns[trip], plan)
             if self._calls[trip]:
                 plan = p.CallPython(list(plan.output), tuple(self._calls[trip]), plan)
-        return p.Filter(conjunction(correlated), plan) if correlated else plan
+        return _adding(self._postponed.values(), p.Filter(conjunction(correlated), plan) if correlated else plan)
 
     def _call(self, call: Apply, guards: Guards) -> Attribute:
         """A call that is made for more rows already is not made again."""
@@ -91,13 +101,23 @@ class Trips:
     def _column(self, value: Expr, guards: Guards) -> Attribute:
         """A column with the value, which is computed only for the rows that reach it."""
         if isinstance(value := unaliased(value), Attribute):
+            self._bring_forward(value)
             return value
         if guards and not as_literal(value):
             value = internal_call(_ONLY_IF, value.type, guards[-1], value)
-        trip = max([self._first_sql.get(id_, 0) for id_ in value.references], default=0)
-        self._columns[trip].append(alias := Alias.new(value, "input"))
+        return self._compute_early(Alias.new(value, "input"))
+
+    def _compute_early(self, alias: Alias) -> Attribute:
+        self._bring_forward(alias)
+        trip = max([self._first_sql.get(id_, 0) for id_ in alias.references], default=0)
+        self._columns[trip].append(alias)
         self._first_call[alias.id] = self._first_sql[alias.id] = trip
         return alias.attribute
+
+    def _bring_forward(self, reader: Expr) -> None:
+        for id_ in sorted(reader.references):
+            if postponed := self._postponed.pop(id_, None):
+                self._compute_early(postponed)
 
     def _where(self, test: Function, value: Attribute, guards: Guards) -> Guards:
         condition = conjunction([*guards[-1:], internal_call(test, t.BOOLEAN, value)], AND)
@@ -121,6 +141,16 @@ class Trips:
             else:
                 guards = self._where(_GOES_ON[name], decisive, guards)
         return call.replace(args=tuple(args))
+
+
+def _adding(aliases: Iterable[Alias], plan: p.Plan) -> p.Plan:
+    """An alias may read earlier ones."""
+    layer: dict[int, Alias] = {}
+    for alias in aliases:
+        if not alias.references.isdisjoint(layer):
+            plan, layer = p.Project((*plan.output, *layer.values()), plan), {}
+        layer[alias.id] = alias
+    return p.Project((*plan.output, *layer.values()), plan) if layer else plan
 
 
 def _uncorrelated(plan: p.Plan) -> tuple[p.Plan, list[Expr]]:
