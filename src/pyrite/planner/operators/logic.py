@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import partial, reduce
 
 from pyrite.model import types as t
-from pyrite.model.expressions import TRUE, Expr
+from pyrite.model.expressions import Expr, Literal
 from pyrite.model.semantics import Semantics
 from pyrite.native.ordering import sort_key
 from pyrite.native.sql import can_raise
@@ -181,7 +181,7 @@ def _case_text(_: Apply, *args: str) -> str:
 
 def _case_nullable(call: Apply) -> bool:
     for condition, value in zip(call.args[::2], call.args[1::2], strict=False):
-        if value.nullable or condition.key == TRUE.key:
+        if value.nullable or (isinstance(condition, Literal) and condition.value):
             return value.nullable
     return len(call.args) % 2 == 0 or call.args[-1].nullable
 
