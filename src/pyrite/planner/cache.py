@@ -94,6 +94,10 @@ class CacheManager:
     def remove(self, plan: p.Plan) -> None:
         self._entries.pop(_key(plan), None)
 
+    @property
+    def is_empty(self) -> bool:
+        return not self._entries
+
     def clear(self) -> None:
         self._entries.clear()
 
@@ -105,7 +109,8 @@ class CacheManager:
     def invalidate(self, is_stale: Callable[[Source], bool]) -> None:
         """Have the caches that read such a source computed again at their next use."""
         for entry in list(self._entries.values()):
-            if any(isinstance(node, p.Scan) and is_stale(node.source) for node in entry.plan.walk()):
+            # Every source is asked, since one that is stale may refresh itself.
+            if [node for node in entry.plan.walk() if isinstance(node, p.Scan) and is_stale(node.source)]:
                 entry.rows = None
 
     def apply(self, plan: p.Plan, optimize: Callable[[p.Plan], p.Plan]) -> p.Plan:

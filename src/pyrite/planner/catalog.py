@@ -2,35 +2,71 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+import threading
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from pyrite.model.errors import AnalysisException, suggestion
+from pyrite.model.semantics import Semantics
 from pyrite.planner.functions.registry import Function
 from pyrite.planner.plans import Plan
 from pyrite.planner.syntax import Call
 
 if TYPE_CHECKING:
     from pyrite.planner.analyzer import Analyzer
+    from pyrite.storage.catalog.metastore import Metastore
 
 GLOBAL_DATABASE = "global_temp"
+CURRENT_DATABASE = "spark.pyrite.sql.currentDatabase"
+"""The key under which `Semantics.settings` has the database that USE chose."""
 
 TableFunction = Callable[["Analyzer", Call], Plan]
 
 
+def current_database(semantics: Semantics) -> str:
+    return semantics.settings.get(CURRENT_DATABASE, "default")
+
+
+class SharedCatalog:
+    """What the SparkSessions of one context have in common."""
+
+    def __init__(self, settings: Mapping[str, str]) -> None:
+        self.global_views: dict[str, Plan] = {}
+        self._settings = settings
+        self._store: Metastore | None = None
+        self._lock = threading.Lock()
+
+    @property
+    def store(self) -> Metastore:
+        """Opened on first use, so that a program without tables does not pay for it."""
+        from pyrite.storage.catalog.metastore import open_metastore
+
+        with self._lock:
+            self._store = self._store or open_metastore(self._settings)
+            return self._store
+
+
 class Catalog:
-    def __init__(self, global_views: dict[str, Plan]) -> None:
+    def __init__(self, shared: SharedCatalog) -> None:
+        self.shared = shared
         self.views: dict[str, Plan] = {}
-        self.global_views = global_views
-        """Shared by the SparkSessions of one context."""
+        self.global_views = shared.global_views
         self.functions: dict[str, Function] = {}
         self.table_functions: dict[str, TableFunction] = {}
+        self.enclosing_views: tuple[str, ...] = ()
+        """The permanent views whose text is being analysed."""
 
     def find(self, path: Sequence[str], analyzer: Analyzer) -> tuple[Plan, tuple[str, ...]] | None:
         """A view or table, and the qualifier that its columns get."""
+        if (plan := self.temporary_view(path)) is not None:
+            return plan, tuple(path)
+        from pyrite.planner.analyzer.tables import find_table
+
+        return find_table(path, analyzer)
+
+    def temporary_view(self, path: Sequence[str]) -> Plan | None:
         views = self._views_at(path)
-        plan = None if views is None else views.get(path[-1].lower())
-        return None if plan is None else (plan, tuple(path))
+        return None if views is None else views.get(path[-1].lower())
 
     def create_view(self, name: str, plan: Plan, is_global: bool, replaces: bool) -> None:
         views = self.global_views if is_global else self.views

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from pyrite.model.tree import Node, node
 from pyrite.planner.queries import Query
 
@@ -12,21 +14,21 @@ class Statement(Node):
 
 @node
 class CreateView(Statement):
+    """A temporary view."""
+
     path: tuple[str, ...]
     columns: tuple[str, ...]
     query: Query
-    text: str
-    """The query as it was written."""
-    scope: str
-    """One of "temporary", "global" and "permanent"."""
+    is_global: bool
     replaces: bool
-    if_missing: bool
 
 
 @node
-class DropView(Statement):
-    path: tuple[str, ...]
-    if_exists: bool
+class Command(Statement):
+    """A statement about databases and tables: a call of the action of this name in `pyrite.sql.catalog`."""
+
+    action: str
+    arguments: dict[str, Any]
 
 
 @node

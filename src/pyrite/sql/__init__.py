@@ -10,11 +10,20 @@ from pyrite.sql.dataframe.statistics import DataFrameStatFunctions
 from pyrite.sql.group import GroupedData
 from pyrite.sql.observation import Observation
 from pyrite.sql.pandas.group_ops import PandasCogroupedOps
-from pyrite.sql.readwriter import DataFrameReader, DataFrameWriter
+from pyrite.sql.readwriter import DataFrameReader, DataFrameWriter, DataFrameWriterV2
 from pyrite.sql.session import SparkSession
 from pyrite.sql.udf import UDFRegistration
 from pyrite.sql.udtf import UDTFRegistration
 from pyrite.sql.window import Window, WindowSpec
+
+
+def __getattr__(name: str) -> type:
+    """The catalog's code is loaded only by programs that use it."""
+    if name != "Catalog":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from pyrite.sql.catalog import Catalog
+
+    return Catalog
 
 
 def is_remote() -> bool:

@@ -76,24 +76,20 @@ def execute(statement: st.Statement, session: SparkSession, analyzer: Analyzer) 
 
 @execute.register(st.CreateView)
 def _create_view(view: st.CreateView, session: SparkSession, analyzer: Analyzer) -> None:
-    if view.scope == "permanent":
-        raise not_implemented("permanent views")
     if len(view.path) > 1:
         raise ParseException("A temporary view's name has one part.", "TEMP_VIEW_NAME_TOO_MANY_NAME_PARTS")
     plan = analyzer.analyze(q.Aliased(view.query, view.path[0], view.columns))
     names = [analyzer.semantics.fold(column.name) for column in plan.output]
     if len(set(names)) < len(names):
         raise AnalysisException("A view can't have two columns of one name.", "COLUMN_ALREADY_EXISTS")
-    session._catalog.create_view(view.path[0], plan, view.scope == "global", view.replaces)
+    session._catalog.create_view(view.path[0], plan, view.is_global, view.replaces)
 
 
-@execute.register(st.DropView)
-def _drop_view(drop: st.DropView, session: SparkSession, analyzer: Analyzer) -> None:
-    plan = session._catalog.drop_view(drop.path)
-    if plan is not None:
-        session._cache.remove(plan)
-    elif not drop.if_exists:
-        raise session._catalog.not_found(drop.path)
+@execute.register(st.Command)
+def _command(command: st.Command, session: SparkSession, analyzer: Analyzer) -> DataFrame | None:
+    from pyrite.sql.catalog.commands import run_command
+
+    return run_command(command, session, analyzer)
 
 
 @execute.register(st.Explain)

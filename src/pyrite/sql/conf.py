@@ -44,6 +44,10 @@ _TUNING = {
 }
 
 
+def redacted(values: dict[str, str]) -> dict[str, str]:
+    return {key: "*********(redacted)" if _SECRET.search(key) else value for key, value in values.items()}
+
+
 def _check(key: str, value: str) -> None:
     if key in DECLARED:
         DECLARED[key].parse(value)
@@ -56,6 +60,7 @@ def _check(key: str, value: str) -> None:
 class RuntimeConfig:
     def __init__(self, settings: dict[str, str]) -> None:
         self._values: dict[str, str] = {}
+        self._facts: dict[str, str] = {}
         self._semantics: Semantics | None = None
         for key, value in settings.items():
             self.set(key, value)
@@ -63,12 +68,17 @@ class RuntimeConfig:
     @property
     def semantics(self) -> Semantics:
         if self._semantics is None:
-            self._semantics = Semantics.of({TIME_ZONE.key: system_zone()} | self._values)
+            self._semantics = Semantics.of({TIME_ZONE.key: system_zone()} | self._values | self._facts)
         return self._semantics
 
     def set(self, key: str, value: str | int | bool) -> None:
         _check(key, as_text(value))
         self._values[key] = as_text(value)
+        self._semantics = None
+
+    def _set_fact(self, key: str, value: str) -> None:
+        """State of the SparkSession that analysis reads among the settings, but that SET and RESET don't see."""
+        self._facts[key] = value
         self._semantics = None
 
     def get(self, key: str, default: Any = _UNSET) -> Any:
@@ -85,7 +95,7 @@ class RuntimeConfig:
 
     def _redacted(self) -> dict[str, str]:
         """The settings as they may be shown."""
-        return {key: "*********(redacted)" if _SECRET.search(key) else value for key, value in self._values.items()}
+        return redacted(self._values)
 
     @property
     def getAll(self) -> dict[str, str]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from pyrite.model import types as t
 from pyrite.model.errors import PySparkRuntimeError, not_implemented
@@ -16,7 +16,7 @@ from pyrite.native.database import Database
 from pyrite.planner import queries as q
 from pyrite.planner.analyzer import Analyzer
 from pyrite.planner.cache import CacheManager
-from pyrite.planner.catalog import Catalog
+from pyrite.planner.catalog import Catalog, SharedCatalog
 from pyrite.planner.codegen.relation import Order
 from pyrite.planner.parser import parse_table_name
 from pyrite.planner.physical import Fragment
@@ -36,23 +36,26 @@ from pyrite.sql.udf import UDFRegistration
 from pyrite.sql.udtf import UDTFRegistration
 from pyrite.storage.memory import Range
 
+if TYPE_CHECKING:
+    from pyrite.sql.catalog import Catalog as UserCatalog
+
 
 class _SharedState:
     """What the SparkSessions of one context have in common."""
 
     current: ClassVar[_SharedState | None] = None
 
-    def __init__(self, context: SparkContext) -> None:
+    def __init__(self, context: SparkContext, options: Mapping[str, str]) -> None:
         self.context = context
         self.database = Database(context._engine)
         self.cache = CacheManager(self.database)
-        self.global_views: dict[str, Plan] = {}
+        self.catalog = SharedCatalog(dict(context._conf.getAll()) | dict(options))
         context._stop_callbacks.append(self.database.close)
 
     @classmethod
-    def of(cls, context: SparkContext) -> _SharedState:
+    def of(cls, context: SparkContext, options: Mapping[str, str]) -> _SharedState:
         if cls.current is None or cls.current.context is not context:
-            cls.current = cls(context)
+            cls.current = cls(context, options)
         return cls.current
 
 
@@ -117,10 +120,10 @@ class SparkSession:
         self._options = dict(options or {})
         self.conf = RuntimeConfig(dict(sparkContext._conf.getAll()) | self._options)
         with self._lock:
-            shared = _SharedState.of(sparkContext)
+            shared = _SharedState.of(sparkContext, self._options)
         self._database = shared.database
         self._cache = shared.cache
-        self._catalog = Catalog(shared.global_views)
+        self._catalog = Catalog(shared.catalog)
         self._rules: list[Rule] = []
         if self.getActiveSession() is None:
             SparkSession._instantiatedSession = self
@@ -152,6 +155,12 @@ class SparkSession:
 
     def __reduce__(self) -> Any:
         return self._sc.__reduce__()
+
+    @property
+    def catalog(self) -> UserCatalog:
+        from pyrite.sql.catalog import Catalog as UserCatalog
+
+        return UserCatalog(self)
 
     @property
     def read(self) -> DataFrameReader:

@@ -56,6 +56,7 @@ class FileSource(Source):
         self._listing = listing
         self._list_again = list_again
         self._is_live = table is not None
+        self._stamps = {file.path: _stamp(file) for file in listing}
         fold = format.options.semantics.fold
         # A partition column that the files hold too keeps its place there, but its values are the folders'.
         partitions = {fold(field.name): field for field in partition_schema}
@@ -68,7 +69,7 @@ class FileSource(Source):
         self.size = sum(file.size for file in listing)
         self.is_small = self.size <= SMALL_BYTES
         options = frozenset(format.options.values.items())
-        self._identity = (format.name, options, self.schema, table or frozenset(listing))
+        self._identity = (format.name, options, self.schema, table or frozenset(self._stamps.items()))
 
     @property
     def listing(self) -> Listing:
@@ -91,7 +92,8 @@ class FileSource(Source):
         roots = {os.path.realpath(root) for root in (*self.roots, *{file.root for file in self._listing})}
         if not any(os.path.commonpath([changed, root]) in (changed, root) for root in roots):
             return False
-        self._listing = self._list_again()
+        if not self._is_live:
+            self._listing = self._list_again()
         return True
 
     def with_files(self, listing: Listing) -> FileSource:
@@ -129,11 +131,18 @@ class FileSource(Source):
 
     def _readable(self, files: list[File]) -> list[File]:
         options = self.format.options
-        missing = {file for file in files if not os.path.exists(file.path)}
+        stamps = {file: _stamp(file) for file in files}
+        missing = [file for file in files if stamps[file] is None]
         if missing and not options.flag("ignoreMissingFiles", IGNORE_MISSING.get(options.settings)):
             reason = "it no longer exists. If the data was replaced, make the DataFrame again."
-            raise unreadable(min(missing).path, reason, "FILE_NOT_EXIST")
-        return _sound(self.format, [file for file in files if file not in missing])
+            raise unreadable(missing[0].path, reason, "FILE_NOT_EXIST")
+        files = [file for file in files if stamps[file] is not None]
+        if any(self._stamps.setdefault(file.path, stamps[file]) != stamps[file] for file in files):
+            # A file was replaced, so what the format remembers of it no longer holds.
+            self._stamps = {file.path: stamps[file] for file in files}
+            self.format = type(self.format)(options)
+            self.format.prepare(files, self._data_schema)
+        return _sound(self.format, files)
 
     def _metadata(self, files: Sequence[File], scan: FileScan) -> str:
         from urllib.parse import quote as percent_encoded
@@ -150,6 +159,15 @@ class FileSource(Source):
         ]
         row_index = [f"CAST({scan.row_index} AS BIGINT)"] if self.format.has_row_index else []
         return struct_of([*[per_file(values, scan.file_index) for values in constants], *row_index])
+
+
+def _stamp(file: File) -> tuple[int, int] | None:
+    """It changes when the file does. None if that is gone."""
+    try:
+        status = os.stat(file.path)
+    except FileNotFoundError:
+        return None
+    return status.st_size, status.st_mtime_ns
 
 
 def modified_at(file: File) -> int:

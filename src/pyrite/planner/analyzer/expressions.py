@@ -17,7 +17,7 @@ from pyrite.model.tree import MAX_DEPTH, new_id, too_deep
 from pyrite.native.casts import Mode
 from pyrite.planner import coercion
 from pyrite.planner import syntax as s
-from pyrite.planner.analyzer import calls
+from pyrite.planner.analyzer import calls, chars
 from pyrite.planner.analyzer.scope import Columns, has_qualifier, unresolved
 from pyrite.planner.analyzer.windows import bind_window
 from pyrite.planner.calls import Apply, Subquery, as_literal
@@ -273,7 +273,7 @@ class Resolver:
         if self.aggregate_layers and known and known.kind is Kind.AGGREGATE and not has_window:
             inner = copy.copy(self)
             inner.layers = self.aggregate_layers
-        args = inner._arguments(name, call)
+        args = chars.padded_operands(self, name, inner._arguments(name, call))
         function = function or calls.choose(name, args)
         if function.kind is Kind.WINDOW and not has_window:
             raise AnalysisException(f"`{name}` needs an OVER clause.", "WINDOW_FUNCTION_WITHOUT_OVER_CLAUSE")

@@ -10,6 +10,7 @@ from typing import TypeVar
 from pyrite.model import types as t
 from pyrite.model.errors import AnalysisException
 from pyrite.model.expressions import Alias, Attribute, Expr
+from pyrite.planner.analyzer import file_names
 from pyrite.planner.calls import Apply, WindowCall
 from pyrite.planner.functions.registry import Function, Kind
 from pyrite.planner.plans import Generate, Plan, Positions, Window
@@ -54,6 +55,8 @@ def extract(exprs: Sequence[E], child: Plan) -> tuple[list[E], Plan]:
     parts = [part for expr in exprs if type(expr) is not Attribute for part in expr.walk()]
     functions = {part.function for part in parts if isinstance(part, Apply)}
     result = list(exprs)
+    if functions & file_names.FUNCTIONS:
+        result, child = file_names.supply_files(result, child)
     if any(function.positional for function in functions):
         result, child = _extract_positions(result, child)
     if any(function.expands for function in functions):

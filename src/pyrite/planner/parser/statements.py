@@ -20,7 +20,7 @@ _OTHER_STATEMENTS = (
 class StatementParser(PipeParser):
     def statement(self) -> Query | st.Statement:
         start = self.position
-        for rule in (self._create_view, self._drop_view, self._explain, self._setting, self._cache):
+        for rule in (self._command, self._create_view, self._explain, self._setting, self._cache):
             if (statement := rule()) is not None:
                 return statement
             self.position = start
@@ -34,19 +34,17 @@ class StatementParser(PipeParser):
         replaces = self.accept("OR", "REPLACE")
         is_global = self.accept("GLOBAL")
         is_temporary = self.accept_any("TEMPORARY", "TEMP")
-        if not self.accept("VIEW"):
+        if not is_temporary or not self.accept("VIEW"):
             return None
-        if_missing = self.accept("IF", "NOT", "EXISTS")
+        if self.at("IF", "NOT", "EXISTS"):
+            raise self.error("A temporary view can't have IF NOT EXISTS.", "INVALID_SQL_SYNTAX.UNSUPPORTED_SQL_STATEMENT")
         path = self.path()
         columns = self.listed(self._commented_name) if self.at("(") else ()
         if self.accept("COMMENT"):
             self.string()
         if not self.accept("AS"):
             return None
-        start = self.token.start
-        query = self.query()
-        scope = "global" if is_global else "temporary" if is_temporary else "permanent"
-        return st.CreateView(path, columns, query, self.text[start : self.token.start], scope, replaces, if_missing)
+        return st.CreateView(path, columns, self.query(), is_global, replaces)
 
     def _commented_name(self) -> str:
         name = self.name()
@@ -54,11 +52,17 @@ class StatementParser(PipeParser):
             self.string()
         return name
 
-    def _drop_view(self) -> st.Statement | None:
-        if not self.accept("DROP", "VIEW"):
+    def _command(self) -> st.Statement | None:
+        is_query = self.at("WITH") and not any(token.key == "INSERT" for token in self.tokens)
+        if is_query or self.token.key not in (*_OTHER_STATEMENTS, "SET", "WITH"):
             return None
-        if_exists = self.accept("IF", "EXISTS")
-        return st.DropView(self.path(), if_exists)
+        from pyrite.planner.parser.catalog import CatalogParser
+
+        parser = CatalogParser(self.text)
+        parser.position = self.position
+        command = parser.command()
+        self.position = parser.position
+        return command
 
     def _explain(self) -> st.Statement | None:
         if not self.accept("EXPLAIN"):

@@ -8,6 +8,7 @@ from pyrite.model.settings import Setting, boolean
 from pyrite.planner.plans import Plan
 from pyrite.planner.rules.ctes import inline_single_uses
 from pyrite.planner.rules.moment import fix_moment
+from pyrite.planner.rules.partitions import prune_partitions
 from pyrite.planner.rules.prune import prune_columns
 from pyrite.planner.rules.pushdown import push_filters
 from pyrite.planner.rules.python import extract_python
@@ -20,7 +21,7 @@ Rule = Callable[[Plan], Plan]
 OPTIMIZER = Setting("spark.pyrite.sql.optimizer.enabled", "true", boolean)
 
 _MAX_ROUNDS = 20
-_NODE_RULES: list[Rule] = [flatten_unions, merge_limits]
+_NODE_RULES: list[Rule] = [flatten_unions, merge_limits, prune_partitions]
 _PASSES: list[Callable[[Plan], Plan]] = [inline_single_uses, prune_columns, push_filters]
 
 

@@ -20,7 +20,7 @@ from pyrite.sql.column import Column
 from pyrite.sql.dataframe import actions, combining, display, keeping, missing, reshaping, rows, statistics
 from pyrite.sql.dataframe import columns as column_methods
 from pyrite.sql.pandas import map_ops
-from pyrite.sql.readwriter import DataFrameWriter
+from pyrite.sql.readwriter import DataFrameWriter, DataFrameWriterV2
 from pyrite.sql.table_arg import as_table
 
 if TYPE_CHECKING:
@@ -89,6 +89,9 @@ class DataFrame:
     @property
     def write(self) -> DataFrameWriter:
         return DataFrameWriter(self)
+
+    def writeTo(self, table: str) -> DataFrameWriterV2:
+        return DataFrameWriterV2(self, table)
 
     isStreaming = False
 
@@ -195,6 +198,7 @@ class DataFrame:
     toLocalIterator = actions.to_local_iterator
     toArrow = actions.to_arrow
     toPandas = actions.to_pandas
+    toJSON = actions.to_json
     rdd = cached_property(actions.as_rdd)
     foreach = actions.foreach
     foreachPartition = actions.foreach_partition

@@ -5,6 +5,8 @@ from pyrite.sql.functions.aggregates import *
 from pyrite.sql.functions.basics import *
 from pyrite.sql.functions.collections import *
 from pyrite.sql.functions.delimited import *
+from pyrite.sql.functions.documents import *
+from pyrite.sql.functions.files import *
 from pyrite.sql.functions.misc import *
 from pyrite.sql.functions.numbers import *
 from pyrite.sql.functions.strings import *

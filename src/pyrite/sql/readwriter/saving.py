@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+import shutil
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from pyrite.model.errors import AnalysisException, suggestion
@@ -29,6 +30,9 @@ if TYPE_CHECKING:
 
 OVERWRITE_MODE = Setting("spark.sql.sources.partitionOverwriteMode", "STATIC", str)
 
+Listener = Callable[[set[str]], None]
+"""Is told the folders of the partitions that were written."""
+
 
 class WriteJob:
     def __init__(
@@ -41,7 +45,10 @@ class WriteJob:
     ) -> None:
         """`buckets` are their number, the columns that are hashed, and those that each is sorted by."""
         self._session = session
-        positions = column_positions(plan.schema.names, partition_by, session._semantics)
+        self._scratch = session._database.engine.scratch
+        positions = column_positions(
+            plan.schema.names, partition_by, session._semantics, "PARTITION_COLUMN_NOT_FOUND_IN_SCHEMA"
+        )
         self._writer = FileWriter(format, plan.schema, positions)
         self._plan = plan if buckets is None else _in_buckets(session, plan, *buckets)
         self._arrangement = _arrangement(self._plan)._replace(are_buckets=buckets is not None)
@@ -49,20 +56,35 @@ class WriteJob:
         mode = format.options.choice("partitionOverwriteMode", ("static", "dynamic"), default)
         self.is_dynamic = bool(positions) and mode == "dynamic"
 
-    def run(self, target: str, mode: SaveMode) -> set[str]:
-        """Returns the folders of the partitions that were written."""
-        scratch = self._session._database.engine.scratch
+    def run(
+        self, target: str, mode: SaveMode, is_dynamic: bool = False, before_commit: Listener = lambda folders: None
+    ) -> set[str]:
+        """Returns the folders of the partitions that were written. If it `is_dynamic`, only those are overwritten."""
+        if is_dynamic and mode is SaveMode.OVERWRITE:
+            return self.run_by_partition(target, True, {}, before_commit)
         try:
-            if mode is not SaveMode.OVERWRITE or not self.is_dynamic:
-                with commit.staged_output(target, mode, scratch) as staging:
-                    return self._fill(staging)
-            target = os.path.realpath(target)
-            with commit._hidden_folder(target, scratch) as staging:
+            with commit.staged_output(target, mode, self._scratch) as staging:
                 folders = self._fill(staging)
+                before_commit(folders)
+                return folders
+        finally:
+            refresh_path(self._session, target)
+
+    def run_by_partition(
+        self, target: str, overwrites: bool, elsewhere: Mapping[str, str], before_commit: Listener
+    ) -> set[str]:
+        """Commit each partition on its own: under `target`, unless its folder has a location `elsewhere`."""
+        mode = SaveMode.OVERWRITE if overwrites else SaveMode.APPEND
+        try:
+            with commit._hidden_folder(os.path.realpath(target), self._scratch) as staging:
+                folders = self._fill(staging)
+                before_commit(folders)
                 os.makedirs(target, exist_ok=True)
-                for folder in folders:
-                    new, old = os.path.join(staging, folder), os.path.join(target, folder)
-                    (commit._replace if os.path.lexists(old) else os.renames)(new, old)
+                for folder in sorted(folders):
+                    location = elsewhere.get(folder, os.path.join(target, folder))
+                    with commit.staged_output(location, mode, self._scratch) as partition:
+                        for file in os.scandir(os.path.join(staging, folder)):
+                            shutil.move(file.path, partition)
                 return folders
         finally:
             refresh_path(self._session, target)
@@ -94,12 +116,13 @@ def discard(session: SparkSession, plan: p.Plan) -> None:
     session._fragment(plan).run(drain)
 
 
-def column_positions(columns: Sequence[str], names: Sequence[str], semantics: Semantics) -> list[int]:
+def column_positions(columns: Sequence[str], names: Sequence[str], semantics: Semantics, condition: str) -> list[int]:
+    """`condition` is that of the error for a name that is not among the columns."""
     folded = list(map(semantics.fold, columns))
     for name in names:
         if semantics.fold(name) not in folded:
             message = f"There is no column `{name}`.{suggestion(name, list(columns))}"
-            raise AnalysisException(message, "PARTITION_COLUMN_NOT_FOUND_IN_SCHEMA")
+            raise AnalysisException(message, condition)
     positions = [folded.index(semantics.fold(name)) for name in names]
     if len(set(positions)) < len(positions):
         raise AnalysisException(f"A column is named twice in {', '.join(names)}.", "COLUMN_ALREADY_EXISTS")

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 from pyrite.model.errors import AnalysisException, IllegalArgumentException
+from pyrite.planner.parser import parse_table_name
 from pyrite.sql.arguments import wrong_type
 from pyrite.sql.readwriter import saving
 from pyrite.sql.readwriter.common import DEFAULT_FORMAT, Configurable, Option, given_options
@@ -40,7 +41,9 @@ class DataFrameWriter(Configurable):
         self._partition_by: tuple[str, ...] = ()
         self._cluster_by: tuple[str, ...] = ()
         self._sort_by: tuple[str, ...] = ()
-        self._bucket_by: tuple[int, tuple[str, ...]] | None = None
+        self._bucket_by: tuple[str, ...] = ()
+        self._bucket_count = 0
+        self._properties: dict[str, str] = {}
 
     def mode(self, saveMode: str | None) -> Self:
         """What to do if there is data already: "error", "append", "overwrite" or "ignore"."""
@@ -60,7 +63,7 @@ class DataFrameWriter(Configurable):
         """Spread a table's rows over files by the hash of these columns."""
         if not isinstance(numBuckets, int):
             raise wrong_type("numBuckets", "an int", numBuckets, "NOT_EXPECTED_TYPE")
-        self._bucket_by = numBuckets, _names([col, *cols])
+        self._bucket_count, self._bucket_by = numBuckets, _names([col, *cols])
         return self
 
     def sortBy(self, col: Names, *cols: str) -> Self:
@@ -106,7 +109,49 @@ class DataFrameWriter(Configurable):
         target = paths.local_path(path)
         job = saving.WriteJob(self._spark, self._df._plan, file_format, self._partition_by)
         if commit.should_write(target, self._mode):
-            job.run(target, self._mode)
+            job.run(target, self._mode, job.is_dynamic)
+
+    def saveAsTable(
+        self,
+        name: str,
+        format: str | None = None,
+        mode: str | None = None,
+        partitionBy: Names | None = None,
+        **options: Option,
+    ) -> None:
+        """Write a table: an external one if the option `path` is set. Appending matches columns by name."""
+        from pyrite.sql.catalog.context import Context
+        from pyrite.sql.catalog.inserting import Definition, save_as_table
+
+        self._configure(format, mode, partitionBy, options)
+        if self._sort_by and not self._bucket_by:
+            raise AnalysisException("sortBy needs bucketBy.", "SORT_BY_WITHOUT_BUCKETING")
+        definition = Definition(
+            provider=self._source,
+            options={key: value for key, value in self._options.items() if key != "path"},
+            location=paths.local_path(self._options["path"]) if "path" in self._options else None,
+            partition_by=self._partition_by,
+            bucket_count=self._bucket_count,
+            bucket_by=self._bucket_by,
+            sort_by=self._sort_by,
+            cluster_by=self._cluster_by,
+            properties=self._properties,
+        )
+        save_as_table(Context(self._spark), parse_table_name(name), definition, self._df._plan, self._mode)
+
+    def insertInto(self, tableName: str, overwrite: bool | None = None) -> None:
+        """Write into a table that exists. Columns are matched by position."""
+        if self._partition_by or self._bucket_by:
+            message = "insertInto uses the table's own partitions and buckets; don't give others."
+            raise AnalysisException(message, "PARTITION_BY_NOT_ALLOWED_WITH_INSERT_INTO")
+        overwrites = self._mode is SaveMode.OVERWRITE if overwrite is None else overwrite
+        self._insert(parse_table_name(tableName), overwrites, by_name=False)
+
+    def _insert(self, path: Sequence[str], overwrites: bool, by_name: bool) -> None:
+        from pyrite.sql.catalog.context import Context
+        from pyrite.sql.catalog.inserting import insert
+
+        insert(Context(self._spark), path, self._df._plan, overwrites, by_name=by_name, options=self._options)
 
     def parquet(
         self,

@@ -11,6 +11,7 @@ from pyrite.storage.options import Options
 _CLASSES = {
     "parquet": "parquet.Parquet",
     "csv": "csv.Csv",
+    "hive": "csv.hive.HiveText",
     "json": "json.Json",
     "text": "text.Text",
     "orc": "orc.Orc",
@@ -38,5 +39,5 @@ def open_format(source: str, options: Options) -> FileFormat:
     if name not in _CLASSES:
         message = f"There is no data source {source}. The formats are {', '.join(_CLASSES)}."
         raise AnalysisException(message, "DATA_SOURCE_NOT_FOUND")
-    module, _, class_name = _CLASSES[name].partition(".")
+    module, _, class_name = _CLASSES[name].rpartition(".")
     return getattr(importlib.import_module(f"{__name__}.{module}"), class_name)(options)

@@ -27,6 +27,8 @@ class Dialect(NamedTuple):
     encoding: str
     skipped_lines: int
     has_header: bool
+    keeps_empty: bool
+    """Whether an empty cell is an empty string, as in Hive, and not NULL."""
     is_strict: bool = False
     """Whether text that Spark would garble is refused."""
 
@@ -51,6 +53,7 @@ class Dialect(NamedTuple):
             encoding_of(options),
             options.parsed("skipRows", int, 0),
             options.flag("header"),
+            options.flag("keepEmpty"),
         )
 
 

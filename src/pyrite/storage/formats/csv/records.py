@@ -86,7 +86,7 @@ class _Splitter:
         while (line := ahead.popleft() if ahead else next(self._source, None)) is not None:
             number += 1
             text = self._without_end(line)
-            if not text.strip(" ") or (dialect.comment and text[0] == dialect.comment):
+            if not (dialect.keeps_empty or text.strip(" ")) or (dialect.comment and text[0] == dialect.comment):
                 continue
             if not mark or mark not in text or any(grammar.is_complete(text) for grammar in choices):
                 yield number, text

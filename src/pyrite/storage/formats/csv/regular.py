@@ -33,6 +33,7 @@ def candidates(file: File, dialect: Dialect, width: int) -> list[Variant]:
         and dialect.separator != " "
         and dialect.quote.isascii()
         and dialect.line_end is None
+        and not dialect.keeps_empty
         and not (dialect.trims_start or dialect.trims_end or dialect.comment or dialect.skipped_lines)
         and not lines.compression_of(file.path)
     )

@@ -76,11 +76,8 @@ def first_rows(path: str, dialect: Dialect, count: int = SAMPLE_RECORDS) -> list
 def refuse_title(path: str, rows: Sequence[Cells]) -> None:
     """A spreadsheet pads a title with empty cells, so it would pass for the header."""
     filled = [sum(bool(cell) for cell in row) for row in rows]
-    if (
-        (rows[0][0] is not None
-        and filled[0] == 1
-        and max(filled) > 2)
-        or (filled[0] == 0 and len(rows[0]) > 1 < max(filled))
+    if (rows[0][0] is not None and filled[0] == 1 and max(filled) > 2) or (
+        filled[0] == 0 and len(rows[0]) > 1 < max(filled)
     ):
         reason = "its first line looks like a title or an empty row, not like the header."
         raise unreadable(

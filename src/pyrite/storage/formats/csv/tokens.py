@@ -89,7 +89,7 @@ def cells_sql(record: str, dialect: Dialect) -> str:
     def cell(text: str) -> str:
         for function, applies in (("ltrim", dialect.trims_start), ("rtrim", dialect.trims_end)):
             text = f"{function}({text}, {quote(_BLANKS[1:])})" if applies else text
-        return f"nullif({text}, '')"
+        return text if dialect.keeps_empty else f"nullif({text}, '')"
 
     unquoted = each(f"string_split({record}, {quote(dialect.separator)})", cell)
     if not dialect.quote:

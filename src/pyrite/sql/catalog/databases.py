@@ -1,0 +1,84 @@
+"""Creating, choosing, changing and dropping databases."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+
+from pyrite.model.errors import AnalysisException
+from pyrite.planner.catalog import CURRENT_DATABASE, GLOBAL_DATABASE
+from pyrite.sql.catalog import tables
+from pyrite.sql.catalog.context import Context, Path, action, check_name
+from pyrite.storage.catalog import data
+from pyrite.storage.catalog.entries import CATALOG, DatabaseEntry
+
+
+def _warehouse(context: Context) -> str:
+    return context.database(["default"]).location
+
+
+@action
+def create_database(
+    context: Context,
+    path: Path,
+    if_missing: bool,
+    comment: str = "",
+    location: str | None = None,
+    properties: Mapping[str, str] | None = None,
+) -> None:
+    name = context.database_name(path)
+    check_name(name)
+    if name == GLOBAL_DATABASE:
+        raise AnalysisException(f"The name {name} is kept for global temporary views.", "RESERVED_DATABASE_NAME")
+    with context.store.transaction():
+        if context.store.database(name) is None:
+            folder = tables.resolve_location(f"{name}.db" if location is None else location, _warehouse(context))
+            context.store.put_database(DatabaseEntry(name, folder, comment, dict(properties or {})))
+        elif not if_missing:
+            raise AnalysisException(f"The database `{name}` already exists.", "SCHEMA_ALREADY_EXISTS")
+
+
+@action
+def alter_database(
+    context: Context, path: Path, properties: Mapping[str, str] | None = None, location: str | None = None
+) -> None:
+    with context.store.transaction():
+        database = context.database(path)
+        changed = {**database.properties, **(properties or {})}
+        comment = changed.pop("comment", database.comment)
+        folder = database.location if location is None else tables.resolve_location(location, _warehouse(context))
+        context.store.put_database(replace(database, location=folder, comment=comment, properties=changed))
+
+
+@action
+def drop_database(context: Context, path: Path, if_exists: bool, cascades: bool) -> None:
+    """Only the folders of its managed tables are deleted: its own may hold anybody's files."""
+    if if_exists and context.store.database(context.database_name(path)) is None:
+        return
+    database = context.database(path)
+    if database.name == "default":
+        raise AnalysisException("The default database can't be dropped.", "UNSUPPORTED_FEATURE.DROP_DATABASE")
+    for table in context.store.tables(database.name) if cascades else ():
+        tables.drop_table(context, table.path, if_exists=True)
+    with context.store.transaction():
+        if context.store.tables(database.name):
+            message = f"The database `{database.name}` has tables. Drop it with CASCADE to drop them too."
+            raise AnalysisException(message, "SCHEMA_NOT_EMPTY")
+        context.store.remove_database(database.name)
+    if data.is_within(os.path.dirname(database.location), _warehouse(context)):
+        with suppress(OSError):
+            os.rmdir(database.location)
+
+
+@action
+def use(context: Context, path: Path) -> None:
+    if [part.lower() for part in path] != [CATALOG]:
+        context.session.conf._set_fact(CURRENT_DATABASE, context.database(path).name)
+
+
+@action
+def use_catalog(context: Context, name: str) -> None:
+    if name.lower() != CATALOG:
+        raise AnalysisException(f"There is no catalog `{name}`; the only one is {CATALOG}.", "CATALOG_NOT_FOUND")

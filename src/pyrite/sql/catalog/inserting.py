@@ -1,0 +1,177 @@
+"""Putting rows and files into tables."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+from pyrite.model.errors import AnalysisException
+from pyrite.model.expressions import Alias, Expr
+from pyrite.planner import queries as q
+from pyrite.planner import syntax as s
+from pyrite.planner.analyzer.assignment import assigned
+from pyrite.planner.plans import Plan, Project
+from pyrite.sql.catalog import partitions
+from pyrite.sql.catalog.context import Context, Path, action
+from pyrite.sql.catalog.partitions import WrittenSpec
+from pyrite.sql.catalog.tables import Definition, create, default_of, write_job
+from pyrite.sql.readwriter.saving import column_positions
+from pyrite.storage import commit, paths
+from pyrite.storage.catalog import data
+from pyrite.storage.catalog.entries import TableEntry
+from pyrite.storage.commit import SaveMode
+from pyrite.storage.formats import format_name
+
+
+@action
+def insert(
+    context: Context,
+    path: Path,
+    query: q.Input,
+    overwrites: bool,
+    spec: WrittenSpec | None = None,
+    if_missing: bool = False,
+    columns: Sequence[str] | None = None,
+    by_name: bool = False,
+    options: Mapping[str, str] | None = None,
+) -> None:
+    table, spec = context.table(path), spec or {}
+    static = partitions.static_values(context, table, spec)
+    if if_missing and partitions.matching(context, table, spec):
+        return
+    plan = _conformed(context, table, query, static, columns, by_name)
+    job = write_job(context, table, plan, options)
+    if not table.partition_by:
+        if overwrites:
+            data.refuse_foreign_data(context.store, table)
+        job.run(table.location, SaveMode.OVERWRITE if overwrites else SaveMode.APPEND)
+        return
+    known = context.store.partitions(table)
+    is_fully_named = len(static) == len(table.partition_by)
+    is_dynamic = job.is_dynamic and not is_fully_named
+    replaced = set(partitions.matching(context, table, spec)) if overwrites and not is_dynamic else set()
+
+    def register(folders: Collection[str]) -> None:
+        """It comes before the files do: a partition without files is harmless, but not the reverse."""
+        context.store.put_partitions(table, {folder: known.get(folder) for folder in folders})
+
+    if overwrites and not is_dynamic and not static and not any(known.values()):
+        data.refuse_foreign_data(context.store, table)
+        written = job.run(table.location, SaveMode.OVERWRITE, before_commit=register)
+    else:
+        elsewhere = {folder: location for folder, location in known.items() if location}
+        written = job.run_by_partition(table.location, overwrites, elsewhere, register)
+    partitions.remove(context, table, replaced - written, deletes=True)
+    if is_fully_named and not written:
+        context.store.put_partitions(
+            table, {partitions.folder_of(context, table, spec): None} | context.store.partitions(table)
+        )
+
+
+def _conformed(
+    context: Context,
+    table: TableEntry,
+    query: q.Input,
+    static: dict[str, Expr],
+    columns: Sequence[str] | None,
+    by_name: bool,
+) -> Plan:
+    """The query's rows, with the table's columns."""
+    names = table.schema.names
+    targets = [name for name in names if name not in static]
+    if columns is not None:
+        targets = [
+            names[n] for n in column_positions(names, columns, context.semantics, "UNRESOLVED_COLUMN.WITH_SUGGESTION")
+        ]
+    plan = context.analyzer.analyze(_with_defaults(context, table, query, targets))
+    if by_name:
+        extra = "INCOMPATIBLE_DATA_FOR_TABLE.EXTRA_COLUMNS"
+        targets = [names[n] for n in column_positions(names, plan.schema.names, context.semantics, extra)]
+    if twice := set(targets) & set(static):
+        message = f"`{min(twice)}` has a value in the PARTITION clause, so it can't be listed too."
+        raise AnalysisException(message, "STATIC_PARTITION_COLUMN_IN_INSERT_COLUMN_LIST")
+    if len(targets) != len(plan.output):
+        problem = "TOO_MANY" if len(plan.output) > len(targets) else "NOT_ENOUGH"
+        message = (
+            f"{table.full_name} needs values for {', '.join(targets)}, but the data has {len(plan.output)} columns."
+        )
+        raise AnalysisException(message, f"INSERT_COLUMN_ARITY_MISMATCH.{problem}_DATA_COLUMNS")
+    resolver, given = context.analyzer.resolver(), dict(zip(targets, plan.output, strict=True))
+    items = []
+    for column in table.schema:
+        if column.name in given:
+            value = assigned(resolver, given[column.name], column, by_name)
+        else:
+            value = static.get(column.name) or default_of(context, column)
+        items.append(Alias.new(value, column.name, column.metadata))
+    return Project(tuple(items), plan)
+
+
+def _with_defaults(context: Context, table: TableEntry, query: q.Input, targets: Sequence[str]) -> q.Input:
+    """The word DEFAULT may stand for a whole value in VALUES, or in the outermost SELECT."""
+
+    def filled(row: Sequence[Expr]) -> tuple[Expr, ...]:
+        return tuple(
+            default_of(context, table.schema[targets[n]]) if n < len(targets) and _is_default(cell) else cell
+            for n, cell in enumerate(row)
+        )
+
+    if isinstance(query, q.Values):
+        return q.Values(tuple(map(filled, query.rows)))
+    return query.replace(items=filled(query.items)) if isinstance(query, q.Select) else query
+
+
+def _is_default(cell: Expr) -> bool:
+    return isinstance(cell, s.Name) and [part.upper() for part in cell.path] == ["DEFAULT"]
+
+
+def save_as_table(context: Context, path: Path, definition: Definition, plan: Plan, mode: SaveMode) -> None:
+    existing = context.find(path) if mode is SaveMode.APPEND else None
+    if existing is None:
+        create(context, path, definition, plan, mode)
+        return
+    table, fold = context.table(existing.path), context.semantics.fold
+    location = definition.location and paths.local_path(definition.location)
+    agreements = {
+        "format": definition.provider is None or format_name(definition.provider) == format_name(table.provider),
+        "path": location in (None, table.location),
+        "partitioning": [fold(str(name)) for name in definition.partition_by]
+        in ([], list(map(fold, table.partition_by))),
+        "bucketing": definition.bucket_count in (0, table.bucket_count),
+        "number of columns": len(plan.output) == len(table.schema),
+    }
+    for what, agrees in agreements.items():
+        if not agrees:
+            message = f"The {what} of the table {table.full_name} is not that of the data to append."
+            raise AnalysisException(message, "INCOMPATIBLE_DATA_FOR_TABLE.MISMATCH")
+    insert(context, table.path, plan, overwrites=False, by_name=True, options=definition.options)
+
+
+@action
+def insert_directory(context: Context, location: str | None, clauses: dict[str, Any], query: q.Query) -> None:
+    definition = Definition(**clauses)
+    writer = context.session._frame(context.analyzer.analyze(query)).write.options(**definition.options)
+    writer.save(location, definition.provider or "hive", "overwrite")
+
+
+@action
+def load(context: Context, source: str, moves: bool, overwrites: bool, path: Path, spec: WrittenSpec) -> None:
+    """Copy files into a table as they are. Those that it `moves` are deleted once the copies are committed."""
+    table = context.table(path)
+    files = paths.list_files([source])
+    target = table.location
+    if spec or table.partition_by:
+        folder = partitions.folder_of(context, table, spec)
+        location = context.store.partitions(table).get(folder)
+        context.store.put_partitions(table, {folder: location})
+        target = location or os.path.join(target, folder)
+    mode, prefix = SaveMode.OVERWRITE if overwrites else SaveMode.APPEND, os.urandom(8).hex()
+    with commit.staged_output(target, mode, context.session._database.engine.scratch) as staging:
+        for number, file in enumerate(files):
+            shutil.copyfile(file.path, os.path.join(staging, f"{prefix}-{number:05}-{os.path.basename(file.path)}"))
+    for file in files if moves else ():
+        if os.path.exists(file.path):
+            os.remove(file.path)
+    context.changed(table)

@@ -1,0 +1,1 @@
+"""Databases and tables: what is recorded of them, and their files."""

@@ -1,0 +1,129 @@
+"""The record of databases, tables and partitions: SQLite, in memory or in a file that processes share."""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+import threading
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+from pyrite.model.errors import AnalysisException, not_implemented
+from pyrite.storage.catalog.entries import DatabaseEntry, TableEntry
+from pyrite.storage.paths import local_path
+
+VERSION = 1
+FILE_NAME = "_pyrite_catalog.sqlite"
+
+_WAIT_SECONDS = 120
+_TABLES = (
+    "CREATE TABLE databases (name TEXT PRIMARY KEY, entry TEXT NOT NULL)",
+    "CREATE TABLE tables (database TEXT, name TEXT, entry TEXT NOT NULL, PRIMARY KEY (database, name))",
+    "CREATE TABLE partitions (database TEXT, name TEXT, folder TEXT, location TEXT, "
+    "PRIMARY KEY (database, name, folder))",
+)
+
+Partitions = dict[str, str | None]
+"""By folder, such as `year=2024/month=1`: the partition's location, if it is not that folder under the table's."""
+
+
+def open_metastore(settings: Mapping[str, str]) -> Metastore:
+    warehouse = local_path(settings.get("spark.sql.warehouse.dir", "spark-warehouse"))
+    if settings.get("spark.sql.catalogImplementation") != "hive":
+        return Metastore(None, warehouse)
+    if any(key.endswith("hive.metastore.uris") and value for key, value in settings.items()):
+        raise not_implemented("a Hive metastore server (hive.metastore.uris)")
+    return Metastore(os.path.join(warehouse, FILE_NAME), warehouse)
+
+
+class Metastore:
+    """Names are in lower case. Another kind of metastore needs only these public methods."""
+
+    def __init__(self, path: str | None, warehouse: str) -> None:
+        self.is_persistent = path is not None
+        self._path = path
+        self._lock = threading.RLock()
+        if path is not None:
+            os.makedirs(os.path.dirname(path), exist_ok=True)
+        self._connection = sqlite3.connect(
+            path or ":memory:", _WAIT_SECONDS, isolation_level=None, check_same_thread=False
+        )
+        if self._version() == 0:
+            with self.transaction():
+                if self._version() == 0:  # Another process may have been quicker.
+                    for statement in (*_TABLES, f"PRAGMA user_version = {VERSION}"):
+                        self._run(statement)
+                    self.put_database(DatabaseEntry("default", warehouse, "default database"))
+        if self._version() > VERSION:
+            message = f"The catalog {path} has version {self._version()}, which needs a later Pyrite."
+            raise AnalysisException(message, "UNSUPPORTED_CATALOG_VERSION")
+
+    def _version(self) -> int:
+        return self._run("PRAGMA user_version")[0][0]
+
+    def _run(self, sql: str, *values: str | None) -> list[Any]:
+        try:
+            with self._lock:
+                return self._connection.execute(sql, values).fetchall()
+        except sqlite3.DatabaseError as error:
+            raise AnalysisException(f"The catalog {self._path} can't be used: {error}.", "CATALOG_FAILURE") from None
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """Nobody else changes the catalog during the block, and its changes take effect together or not at all."""
+        with self._lock:
+            if self._connection.in_transaction:
+                yield
+                return
+            self._run("BEGIN IMMEDIATE")
+            try:
+                yield
+                self._run("COMMIT")
+            finally:
+                self._connection.rollback()
+
+    def databases(self) -> list[DatabaseEntry]:
+        return [DatabaseEntry.from_json(entry) for (entry,) in self._run("SELECT entry FROM databases ORDER BY name")]
+
+    def database(self, name: str) -> DatabaseEntry | None:
+        rows = self._run("SELECT entry FROM databases WHERE name = ?", name)
+        return DatabaseEntry.from_json(rows[0][0]) if rows else None
+
+    def put_database(self, database: DatabaseEntry) -> None:
+        self._run("REPLACE INTO databases VALUES (?, ?)", database.name, database.to_json())
+
+    def remove_database(self, name: str) -> None:
+        self._run("DELETE FROM databases WHERE name = ?", name)
+
+    def tables(self, database: str) -> list[TableEntry]:
+        rows = self._run("SELECT entry FROM tables WHERE database = ? ORDER BY name", database)
+        return [TableEntry.from_json(entry) for (entry,) in rows]
+
+    def table(self, database: str, name: str) -> TableEntry | None:
+        rows = self._run("SELECT entry FROM tables WHERE database = ? AND name = ?", database, name)
+        return TableEntry.from_json(rows[0][0]) if rows else None
+
+    def put_table(self, table: TableEntry) -> None:
+        self._run("REPLACE INTO tables VALUES (?, ?, ?)", table.database, table.name, table.to_json())
+
+    def remove_table(self, table: TableEntry) -> None:
+        """With its partitions."""
+        with self.transaction():
+            for kind in ("tables", "partitions"):
+                self._run(f"DELETE FROM {kind} WHERE database = ? AND name = ?", table.database, table.name)
+
+    def partitions(self, table: TableEntry) -> Partitions:
+        sql = "SELECT folder, location FROM partitions WHERE database = ? AND name = ? ORDER BY folder"
+        return dict(self._run(sql, table.database, table.name))
+
+    def put_partitions(self, table: TableEntry, partitions: Partitions) -> None:
+        with self.transaction():
+            for folder, location in partitions.items():
+                self._run("REPLACE INTO partitions VALUES (?, ?, ?, ?)", table.database, table.name, folder, location)
+
+    def remove_partitions(self, table: TableEntry, folders: Iterable[str]) -> None:
+        sql = "DELETE FROM partitions WHERE database = ? AND name = ? AND folder = ?"
+        with self.transaction():
+            for folder in folders:
+                self._run(sql, table.database, table.name, folder)
