@@ -69,7 +69,7 @@ def _window(window: WindowCall, zone: str) -> str:
     def bound(offset: Literal | None, unbounded_side: str) -> str:
         if offset is None:
             return f"UNBOUNDED {unbounded_side}"
-        if not offset.value:
+        if not offset.value and window.call.name not in ("lag", "lead"):
             return "CURRENT ROW"
         is_offset_function = window.call.function.frame is not None
         if offset.value < 0 and not is_offset_function:
