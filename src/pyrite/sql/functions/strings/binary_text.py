@@ -48,7 +48,9 @@ def _read_base64(text: str) -> bytes:
 
 
 def _read_strict_base64(text: str) -> bytes:
-    if not re.fullmatch(f"(?:{_DIGIT}{{4}})*(?:{_DIGIT}{{2}}(?:==)?|{_DIGIT}{{3}}=?)?", "".join(text.split())):
+    body, padding, rest = text.partition("=")
+    unspaced = "".join(body.split()) + padding + rest
+    if not re.fullmatch(f"(?:{_DIGIT}{{4}})*(?:{_DIGIT}{{2}}(?:==)?|{_DIGIT}{{3}}=?)?", unspaced):
         message = f"{text!r} is not base 64. `try_to_binary` gives NULL for such values."
         raise IllegalArgumentException(message, "CONVERSION_INVALID_INPUT")
     return _read_base64(text)

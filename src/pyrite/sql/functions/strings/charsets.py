@@ -72,7 +72,8 @@ def decode(col: ColumnOrName, charset: str) -> Column:
 def _look_up(call: Apply) -> str:
     last = len(call.args) - 1
     branches = " ".join(f"WHEN _0 <=> _{search} THEN _{search + 1}" for search in range(1, last, 2))
-    return f"CASE {branches}{f' ELSE _{last}' * (last % 2)} END"
+    default = f"_{last}" if last % 2 else "CAST(NULL AS STRING)"
+    return f"CASE {branches} ELSE {default} END"
 
 
 # SQL's other `decode`: a value, pairs of what to look for and what to give, and perhaps a default.

@@ -88,7 +88,7 @@ def _pad(call: Apply, text: str, size: str, padding: str) -> str:
     padded = f"{call.function.name}({text}, {size}, {padding})"
     if known(call, 2):
         return padded
-    cut = f"{call.function.name}({text}, least({size}, length({text})), ' ')"
+    cut = f"{call.function.name}({text}, least({size}, length({text})::INTEGER), ' ')"
     return f"CASE WHEN {padding} = '' THEN {unless_null([size], cut)} ELSE {padded} END"
 
 

@@ -155,7 +155,9 @@ def _replace(call: Apply, pattern: Translation, text: str) -> str | None:
     if skips_matches or any(isinstance(part, int) and part > _LAST_GROUP for part in parts):
         return None
     rewrite = "".join(part.replace("\\", "\\\\") if isinstance(part, str) else f"\\{part}" for part in parts)
-    return f"regexp_replace({text}, {quote(pattern.pattern)}, {quote(rewrite)}, 'g')"
+    # Each match has a cost, so characters that are only deleted go a run at a time.
+    runs = "+" * (not parts and pattern.is_one_class)
+    return f"regexp_replace({text}, {quote(pattern.pattern + runs)}, {quote(rewrite)}, 'g')"
 
 
 def _replace_type(call: Apply) -> t.DataType:
@@ -191,6 +193,8 @@ def _split(call: Apply, pattern: Translation, text: str) -> str | None:
         return f"CASE WHEN len({parts}) > {limit} THEN list_append({parts}[:{limit - 1}], {rest}) ELSE {parts} END"
 
     parts = f"string_split({text}, {separator})"
+    if not pattern.plain:
+        parts = f"CASE WHEN {text} = '' THEN [''] ELSE {parts} END"
     return let(limited, parts) if limit > 0 else parts
 
 

@@ -140,8 +140,11 @@ def substring_index(str: ColumnOrName, delim: str, count: int) -> Column:
 
 
 def _trim(call: Apply, *args: str) -> str:
-    characters = args[0] if len(args) == 2 else "' '"
-    return f"{call.function.name}({args[-1]}, {characters})"
+    name, text = call.function.name, args[-1]
+    if len(args) == 2:
+        return f"{name}({text}, {args[0]})"
+    # Most strings have nothing to trim, and the test is three times as fast as trimming.
+    return f"CASE WHEN starts_with({text}, ' ') OR ends_with({text}, ' ') THEN {name}({text}, ' ') ELSE {text} END"
 
 
 def _trim_shown(side: str) -> Callable[..., str]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cache
 from itertools import pairwise
 
 from pyrite.model import types as t
@@ -66,8 +67,10 @@ def _soundex(text: str) -> str:
         sound = _SOUNDS.get(letter, "0")
         if sound not in ("-", "0", last):
             code += sound
+            if len(code) == 4:
+                break
         last = last if sound == "-" else sound
-    return code[:4].ljust(4, "0")
+    return code.ljust(4, "0")
 
 
 @scalar(takes=[t.STRING], returns=t.STRING, duckdb=by_row(_soundex))
@@ -86,15 +89,27 @@ def _has_check_digit(text: str) -> bool:
 define("luhn_check", takes=[t.STRING], returns=t.BOOLEAN, duckdb=by_row(_has_check_digit), nullable=True)
 
 
-def _masked(upper: str | None, lower: str | None, digit: str | None, other: str | None, text: str) -> str:
-    from unicodedata import category
+class _MaskTable(dict[int, str]):
+    """A table for `str.translate` that is filled as characters turn up."""
 
-    masks = {"Lu": upper, "Ll": lower, "Nd": digit}
-    return "".join([masks.get(category(character), other) or character for character in text])
+    def __init__(self, upper: str | None, lower: str | None, digit: str | None, other: str | None) -> None:
+        self._by_category, self._other = {"Lu": upper, "Ll": lower, "Nd": digit}, other
+
+    def __missing__(self, code: int) -> str:
+        from unicodedata import category
+
+        return self.setdefault(code, self._by_category.get(category(chr(code)), self._other) or chr(code))
+
+
+_mask_table = cache(_MaskTable)
+
+
+def _masked(masks: tuple[str | None, ...], text: str) -> str:
+    return text.translate(_mask_table(*masks))
 
 
 def _mask(call: Apply, text: str, *_: str) -> str:
-    return row_kernel(_masked, t.STRING, (text, t.STRING), constants=[call.value(n) for n in range(1, 5)])
+    return row_kernel(_masked, t.STRING, (text, t.STRING), constants=[tuple(map(call.value, range(1, 5)))])
 
 
 def _mask_type(call: Apply) -> t.DataType:
@@ -133,9 +148,9 @@ def quote(col: ColumnOrName) -> Column:
     return call("quote", col)
 
 
-_CLOSERS = r"""[)\]}"'’”»]*"""
-# A full stop ends a sentence only before a blank, and if no small letter or digit follows.
-_SENTENCE_END = rf"[!?。！？][!?.]*{_CLOSERS}\s*|\.{_CLOSERS}\s+(?![\s\p{{Ll}}\p{{N}}])|\u2029"
+_CLOSERS = r""")\]}"'’”»"""
+# A full stop ends a sentence only before a blank and a capital.
+_SENTENCE_END = rf"[!?。！？][!?.{_CLOSERS}]*\s*|\.[{_CLOSERS}]*\s+(?=[^\p{{L}}\p{{N}}!?.]*[\p{{Lu}}\p{{Lo}}])|\u2029"
 _LETTER = r"[\p{L}\p{M}--\p{Han}--\p{Hiragana}--\p{Katakana}]"
 _WORD = rf"""{_LETTER}+(?:[\p{{Pd}}\p{{Pc}}\xad"'.]{_LETTER}+)*"""
 _NUMBER = r"""\p{N}+(?:["',.]\p{N}+)*"""

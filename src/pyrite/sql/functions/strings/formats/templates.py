@@ -79,7 +79,8 @@ def to_number(text: str, written: str) -> Decimal | None:
     if match := _reader(written).fullmatch(text):
         opening, leading, whole, fraction, trailing = ("".join(part.split()) for part in match.groups(""))
         fraction_fits = "," not in fraction and len(fraction) <= len(template.fraction)
-        if _fits(whole, template.groups) and fraction_fits and (trailing != ">" or opening):
+        has_digits = whole.strip(",") or fraction
+        if has_digits and _fits(whole, template.groups) and fraction_fits and (trailing == ">") == bool(opening):
             is_negative = (leading == "-") != (trailing in ("-", ">"))
             return fit_decimal(Decimal(f"{'-' * is_negative}0{whole.replace(',', '')}.{fraction}"), template.type)
     raise IllegalArgumentException(f"{text!r} does not match the format {written!r}.", "INVALID_FORMAT.MISMATCH_INPUT")
@@ -98,7 +99,7 @@ def to_char(number: Decimal, written: str) -> str:
     opening = "<" * (is_negative and template.trailing_sign == "PR")
     text = opening + signs[template.leading_sign] + template.currency + _grouped(whole.rjust(room), template.groups)
     # A sign stands next to the digits.
-    text = re.sub("([-+<])( +)", r"\2\1", text)
+    text = re.sub("([-+<]+)( +)", r"\2\1", text)
     if template.point:
         text = re.sub(" $", "0", text) + (
             "." + fraction.ljust(len(template.fraction), "0") if template.fraction else " "

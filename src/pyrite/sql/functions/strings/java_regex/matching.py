@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import islice
 
 from pyrite.model.errors import SparkRuntimeException
@@ -12,17 +12,18 @@ from pyrite.sql.functions.strings.java_regex.translation import for_python, pars
 
 
 class _Compiled:
-    def __init__(self, pattern: str) -> None:
-        self.translation = for_python(pattern)
+    def __init__(self, pattern: str, exact: bool) -> None:
+        self.translation = for_python(pattern, exact)
+        self.finds_hazard = re.compile(self.translation.hazard).search if self.translation.hazard else None
         try:
-            self._engine = re.compile(self.translation.pattern)
+            self.engine = re.compile(self.translation.pattern)
         except re.error:
             # Slower, but it has look-behinds of varying width, forward references, \G and \X.
             import regex
 
-            self._engine = regex.compile(self.translation.pattern)  # type: ignore[assignment]
-        self.search = self._engine.search
-        self.find_all = self._find_stepping if self.translation.can_be_empty else self._engine.finditer
+            self.engine = regex.compile(self.translation.pattern, regex.V1)  # type: ignore[assignment]
+        self.search = self.engine.search
+        self.find_all = self._find_stepping if self.translation.can_be_empty else self.engine.finditer
 
     def _find_stepping(self, text: str) -> Iterator[re.Match[str]]:
         """After an empty match Java moves on, where Python would try for a longer one at the same place."""
@@ -38,53 +39,74 @@ class _Compiled:
         return match[number] or ""
 
 
-_compiled = lru_cache(maxsize=1024)(_Compiled)
+_cached = lru_cache(maxsize=1024)(_Compiled)
+
+
+def _compiled(pattern: str, text: str) -> _Compiled:
+    quick = _cached(pattern, False)
+    return _cached(pattern, True) if quick.finds_hazard and quick.finds_hazard(text) else quick
 
 
 def matches(text: str, pattern: str) -> bool:
-    return _compiled(pattern).search(text) is not None
+    return _compiled(pattern, text).search(text) is not None
 
 
 def extract(text: str, pattern: str, group: int) -> str:
-    compiled = _compiled(pattern)
+    compiled = _compiled(pattern, text)
     match = compiled.search(text)
     return compiled.group(match, group) if match else ""
 
 
 def extract_all(text: str, pattern: str, group: int) -> list[str]:
-    compiled = _compiled(pattern)
+    compiled = _compiled(pattern, text)
     return [compiled.group(match, group) for match in compiled.find_all(text)]
 
 
 def position_of(text: str, pattern: str, _group: int) -> int:
-    match = _compiled(pattern).search(text)
+    match = _compiled(pattern, text).search(text)
     return match.start() + 1 if match else 0
 
 
 @lru_cache(maxsize=1024)
-def _expander(pattern: str, replacement: str) -> Callable[[re.Match[str]], str]:
+def _replacer(compiled: _Compiled, replacement: str) -> Callable[[str], str]:
     try:
-        parts = parse_replacement(replacement, _compiled(pattern).translation)
+        parts = parse_replacement(replacement, compiled.translation)
     except ValueError as error:
-        message = f"The replacement {replacement!r} for {pattern!r} is invalid: {error}."
-        raise SparkRuntimeException(message, "INVALID_REGEXP_REPLACE") from None
-    return lambda match: "".join([part if isinstance(part, str) else match[part] or "" for part in parts])
+        return partial(_refuse_matches, compiled, f"The replacement {replacement!r} is invalid: {error}.")
+
+    def expand(match: re.Match[str]) -> str:
+        return "".join([part if isinstance(part, str) else match[part] or "" for part in parts])
+
+    def replace_stepping(text: str) -> str:
+        pieces, end = [], 0
+        for match in compiled.find_all(text):
+            pieces += [text[end : match.start()], expand(match)]
+            end = match.end()
+        return "".join(pieces) + text[end:]
+
+    if compiled.translation.can_be_empty:
+        return replace_stepping
+    return partial(compiled.engine.sub, expand if re.search(r"[\\$]", replacement) else replacement)
+
+
+def _refuse_matches(compiled: _Compiled, message: str, text: str) -> str:
+    """Java reads the replacement only when it has found a match."""
+    if compiled.search(text):
+        raise SparkRuntimeException(message, "INVALID_REGEXP_REPLACE")
+    return text
 
 
 def replace(text: str, pattern: str, replacement: str, position: int) -> str:
-    if position > max(len(text), 1):
-        return text
-    pieces, rest, end = [text[: position - 1]], text[position - 1 :], 0
-    for match in _compiled(pattern).find_all(rest):
-        pieces += rest[end : match.start()], _expander(pattern, replacement)(match)
-        end = match.end()
-    return "".join(pieces) + rest[end:]
+    replace_all = _replacer(_compiled(pattern, text), replacement)
+    if position == 1:
+        return replace_all(text)
+    return text if position > len(text) else text[: position - 1] + replace_all(text[position - 1 :])
 
 
 def split(text: str, pattern: str, limit: int) -> list[str]:
     # No part comes before an empty match at the start; nor, for the empty pattern, after the one at the end.
     last = len(text) if pattern else len(text) - 1
-    separators = (match for match in _compiled(pattern).find_all(text) if 0 < match.end() <= last)
+    separators = (match for match in _compiled(pattern, text).find_all(text) if 0 < match.end() <= last)
     parts, start = [], 0
     for match in islice(separators, limit - 1 if limit > 0 else None):
         parts.append(text[start : match.start()])

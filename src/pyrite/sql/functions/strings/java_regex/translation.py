@@ -34,12 +34,16 @@ class Translation(NamedTuple):
     groups: int
     names: dict[str, int]
     hazard: str
-    """An RE2 pattern that finds the texts on which the translation may be wrong; empty if there are none."""
+    """A pattern that finds the texts on which the translation may be wrong; empty if there are none."""
 
     @property
     def is_anchored(self) -> bool:
         """Whether an RE2 pattern is sure to match at the start of the text only."""
         return self.pattern.startswith("^") and "|" not in self.pattern
+
+    @property
+    def is_one_class(self) -> bool:
+        return re.fullmatch(r"\[[^]]*\]", self.pattern) is not None
 
 
 class _NotForRe2(Exception):
@@ -135,16 +139,24 @@ class _Translator(Reader):
         if match := self.accept(r"\\([bB])(?!\{g)"):
             return Piece(self.boundary(match[1]))
         if self.accept(r"\\R"):
-            breaks = self._one_of(classes.shorthand("v", False) or ())
-            return Piece(rf"(?:\r\n|{breaks.text})", False)
+            return self._line_break()
         if self.accept(r"\\X"):
             self.needs_backtracking()
             return Piece(r"\X", False)
         if (number := self._reference()) is not None:
             self.needs_backtracking()
             self._highest_reference = max(self._highest_reference, number)
-            return Piece(rf"(?{'i' * ('i' in self.flags)}:\{number})")
+            flags = "" if "i" not in self.flags else "ai" if self.flags.isdisjoint("uU") else "i"
+            return Piece(rf"(?{flags}:\{number})")
         return self._one_of(self.characters())
+
+    def _line_break(self) -> Piece:
+        choices = rf"\r\n|{self.spelled(classes.shorthand('v', False) or ())}"
+        if self.peek() not in (*_QUANTIFIERS, "{"):
+            return Piece(f"(?:{choices})", False)
+        # When it is repeated, Java does not go back to split a CRLF.
+        self.needs_backtracking()
+        return Piece(f"(?>{choices})", False)
 
     def _reference(self) -> int | None:
         if match := self.accept(r"\\k<(\w+)>"):
@@ -232,6 +244,16 @@ class _Translator(Reader):
         return f"(?:(?<={word})(?{after_word}{word})|(?<!{word})(?{after_other}{word}))"
 
 
+class _QuickTranslator(_Translator):
+    """Uses Python's own word boundaries, which are many times faster, and right for all but rare characters."""
+
+    def boundary(self, letter: str) -> str:
+        disputed = classes.matched_by(r"[\p{M}\p{No}\p{Nl}\p{Pc}\u200c\u200d\u24b6-\u24e9\U00010000-\U0010ffff](?<!_)")
+        self.hazards.add(self.spelled(disputed))
+        # Python's \B does not match in an empty text.
+        return r"\b" if letter == "b" else r"(?!\b)"
+
+
 class _Re2Translator(_Translator):
     def checked(self, piece: Piece) -> Piece:
         if piece.copies > _MAX_COPIES or piece.size > _MAX_SIZE:
@@ -271,9 +293,10 @@ def for_re2(pattern: str) -> Translation | None:
         return None
 
 
-def for_python(pattern: str) -> Translation:
+def for_python(pattern: str, exact: bool) -> Translation:
+    """Only an `exact` translation is sure to have no hazard."""
     try:
-        return _Translator(pattern).translate()
+        return (_Translator if exact else _QuickTranslator)(pattern).translate()
     except ValueError as error:
         message = f"The regular expression {pattern!r} is invalid: {error}."
         raise SparkRuntimeException(message, "INVALID_PARAMETER_VALUE.PATTERN") from None

@@ -1,0 +1,141 @@
+"""String functions through the Python API, against plain Python."""
+
+import hashlib
+import random
+import re
+import uuid
+
+import pytest
+
+from pyrite.errors import PySparkNotImplementedError, PySparkValueError, SparkRuntimeException
+from pyrite.sql import functions as F
+
+
+def frame_of(spark, texts):
+    return spark.createDataFrame([(text,) for text in texts], "s string")
+
+
+def random_texts(seed, alphabet, count=60):
+    rng = random.Random(seed)
+    return ["".join(rng.choices(alphabet, k=rng.randrange(8))) for _ in range(count)]
+
+
+def random_pattern(rng):
+    atoms = ["a", "b", "é", ".", "[ab]", "[^a]", r"\s", r"\w", "(a|bb)", "(?:ab|a)"]
+    counts = ["", "", "*", "+", "?", "*?", "+?", "{1,2}"]
+    body = "".join(rng.choice(atoms) + rng.choice(counts) for _ in range(rng.randint(1, 3)))
+    return rng.choice(["", "", "^", r"\b", "(?m)^", "(?i)"]) + body + rng.choice(["", "", "$", r"\b"])
+
+
+def test_strings_are_text_or_column_names_as_in_pyspark(spark):
+    frame = spark.createDataFrame([("a-b", "a", 2)], "s string, p string, n int")
+    columns = [
+        (F.concat_ws("p", "s", "p"), "a-bpa"),
+        (F.lpad("s", 4, "p"), "pa-b"),
+        (F.trim("s", "p"), "-b"),
+        (F.locate("p", "s"), 0),
+        (F.position("p", "s"), 1),
+        (F.instr("s", "b", occurrence=1), 3),
+        (F.split("s", "-", "n"), ["a", "b"]),
+        (F.repeat("p", "n"), "aa"),
+        (F.regexp_replace("s", F.col("p"), "n"), "n-b"),
+        (F.regexp_count("s", "p"), 1),
+        (F.format_string("%s:%d", "p", "n"), "a:2"),
+        (F.mask("s", otherChar=F.lit("*")), "x*x"),
+        (F.overlay("s", "p", "n"), "aab"),
+        (F.substring_index("s", "-", -1), "b"),
+        (F.col("s").ilike("A%"), True),
+        (F.decode(F.encode("s", "utf-16"), "utf-16"), "a-b"),
+    ]
+    assert list(frame.select([column for column, _ in columns]).first()) == [value for _, value in columns]
+
+
+def test_letter_case_follows_unicode(spark):
+    # Later blocks gain letters from one version of Unicode to the next.
+    letters = [
+        chr(code) for code in [*range(1, 0x180), *range(0x370, 0x590), *range(0x1E00, 0x2000), *range(0xFB00, 0xFB18)]
+    ]
+    texts = [f"{letter}a A{letter}" for letter in letters]
+    rows = frame_of(spark, texts).select(F.upper("s"), F.lower("s"), F.initcap("s")).collect()
+    assert rows == [(s.upper(), s.lower(), " ".join(map(str.capitalize, s.split(" ")))) for s in texts]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_literal_pattern_gives_what_the_same_pattern_in_a_column_gives(spark, seed):
+    rng = random.Random(seed)
+    frame = frame_of(spark, random_texts(seed, "aabbA é\n\r"))
+
+    def results(pattern):
+        whole = F.lit(0)
+        return [
+            F.rlike("s", pattern),
+            F.regexp_replace("s", pattern, "<$0>"),
+            F.regexp_replace("s", pattern, ""),
+            F.regexp_extract_all("s", pattern, whole),
+            F.regexp_instr("s", pattern),
+            F.split("s", pattern),
+        ]
+
+    for pattern in [random_pattern(rng) for _ in range(8)]:
+        varying = F.when(F.length("s") >= 0, pattern)
+        assert frame.select(results(F.lit(pattern))).collect() == frame.select(results(varying)).collect(), pattern
+
+
+def test_like_matches_as_its_regular_expression_does(spark):
+    rng = random.Random(1)
+    meanings = {"a": "a", "é": "é", "%": ".*", "_": ".", r"\%": "%", r"\_": "_", r"\\": r"\\"}
+    cases = [(text[:3], rng.choices(list(meanings), k=rng.randrange(4))) for text in random_texts(1, "aé%_\\\n", 2000)]
+    frame = spark.createDataFrame([(text, "".join(parts)) for text, parts in cases], "s string, p string")
+    expected = [re.fullmatch("".join(map(meanings.get, parts)), text, re.DOTALL) is not None for text, parts in cases]
+    assert [row[0] for row in frame.select(F.like("s", "p")).collect()] == expected
+
+
+def test_format_number_rounds_as_python_does(spark):
+    rng = random.Random(2)
+    values = [round(rng.uniform(-1, 1) * 10 ** rng.randrange(10), rng.randrange(5)) for _ in range(2000)]
+    frame = spark.createDataFrame([(value,) for value in values], "x double")
+    assert [row[0] for row in frame.select(F.format_number("x", 2)).collect()] == [f"{x:,.2f}" for x in values]
+
+
+@pytest.mark.parametrize("text", ["'", "\\", "{0}", "'); SELECT 1; --", "\x01x\x02", "%s%"])
+def test_literal_arguments_stay_text(spark, text):
+    row = frame_of(spark, [f"a{text}b"]).select(
+        F.split("s", rf"\Q{text}\E"),
+        F.regexp_replace("s", "^a", text.replace("\\", "\\\\")),
+        F.format_string(text.replace("%", "%%") + "%s", F.lit("")),
+        F.substring_index("s", text, 1),
+    )
+    assert row.first() == (["a", "b"], f"{text}{text}b", text, "a")
+
+
+def test_digests_and_encodings_of_any_text(spark):
+    texts = random_texts(3, "a é😀+%\0\n~*")
+    round_trips = [F.url_decode(F.url_encode("s")), F.unbase64(F.base64(F.repeat("s", 20))).cast("string")]
+    rows = frame_of(spark, texts).select(F.sha2("s", 256), *round_trips).collect()
+    assert rows == [(hashlib.sha256(text.encode()).hexdigest(), text, text * 20) for text in texts]
+
+
+def test_uuids_are_distinct_and_stay_the_same_for_a_frame(spark):
+    frame = spark.range(0, 3000, 1, 3).select(F.uuid(), F.uuid())
+    rows = frame.collect()
+    values = [value for row in rows for value in row]
+    assert len(set(values)) == 6000
+    assert all(str(uuid.UUID(value, version=4)) == value for value in values)
+    assert frame.collect() == rows
+
+
+def test_equal_rows_are_encrypted_with_different_vectors(spark):
+    frame = spark.range(500).select(F.aes_encrypt(F.lit("same"), F.lit("sixteen byte key")))
+    assert len(set(frame.collect())) == 500
+
+
+def test_errors_say_what_is_wrong(spark):
+    frame = frame_of(spark, ["it's: bad"])
+    with pytest.raises(SparkRuntimeException, match=r"\[USER_RAISED_EXCEPTION\] it's: bad$"):
+        frame.select(F.raise_error(F.col("s"))).collect()
+    with pytest.raises(SparkRuntimeException, match="nested more than 100 deep"):
+        frame.select(F.col("s").rlike("(" * 5000 + ")" * 5000)).collect()
+    with pytest.raises(PySparkNotImplementedError, match="%t"):
+        frame.select(F.format_string("%tY", F.lit(1))).collect()
+    with pytest.raises(PySparkValueError, match="numBits"):
+        F.sha2("s", 100)
