@@ -272,7 +272,18 @@ class CalendarIntervalType(DataType):
 
 
 class VariantType(AtomicType):
-    """Semi-structured data."""
+    """Semi-structured data. model/variants.py describes how it is held."""
+
+    def needConversion(self) -> bool:
+        return True
+
+    def toInternal(self, obj: Any) -> Any:
+        return obj and obj._held
+
+    def fromInternal(self, obj: Any) -> Any:
+        from pyrite.model.variants import VariantVal
+
+        return obj and VariantVal._of(obj)
 
 
 class ArrayType(DataType):

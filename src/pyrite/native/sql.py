@@ -83,6 +83,12 @@ def let(body: Callable[..., str], *values: str) -> str:
     return f"invoke(lambda {', '.join(variables.values())}: {sql}, {', '.join(pending[t] for t in variables)})"
 
 
+def bound(body: Callable[..., str], *values: str) -> str:
+    """Like `let`, but each value is always computed first. For values that a loop reads at each step."""
+    names = [variable() for _ in values]
+    return f"invoke(lambda {', '.join(names)}: {body(*names)}, {', '.join(values)})"
+
+
 def variable() -> str:
     return f"v{new_id()}"
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 
 from pyrite.model import types as t
 from pyrite.model.types import MAX_PRECISION, DataType, DecimalType
+from pyrite.model.variants import can_hold
 
 _INTEGER_DIGITS = {8: 3, 16: 5, 32: 10, 64: 20}
 _DATETIME_ORDER = (t.DATE, t.TIMESTAMP_NTZ, t.TIMESTAMP)
@@ -154,7 +155,9 @@ def can_cast(source: DataType, target: DataType, ansi: bool) -> bool:
     """Whether an explicit cast is allowed."""
     if isinstance(source, t.UserDefinedType) and source != target and target != t.STRING:
         return same_shape(source.sqlType(), target)
-    if target == t.STRING or t.VARIANT in (source, target):
+    if t.VARIANT in (source, target):
+        return source == t.VOID or (can_hold(target, True) if source == t.VARIANT else can_hold(source, False))
+    if target == t.STRING:
         return True
     if (parts := _paired_parts(source, target)) is not None:
         return all(can_cast(*pair, ansi) for pair in parts)
@@ -181,10 +184,10 @@ def can_cast(source: DataType, target: DataType, ansi: bool) -> bool:
 
 def cast_adds_nulls(source: DataType, target: DataType) -> bool:
     """Whether Spark marks the result of a cast nullable even if its input is not."""
-    if source == target or isinstance(source, t.NullType) or target in (t.STRING, t.BINARY):
+    if source == target or isinstance(source, t.NullType) or (target in (t.STRING, t.BINARY) and source != t.VARIANT):
         return False
     if source in (t.STRING, t.VARIANT):
-        return True
+        return target != t.VARIANT
     if source in _DATETIME_ORDER:
         is_narrow_integer = isinstance(target, t.IntegralType) and target != t.LONG
         to_other_kind = target not in _DATETIME_ORDER

@@ -36,6 +36,7 @@ from pyrite.model.types import (  # noqa: F401
     VariantType,
     YearMonthIntervalType,
 )
+from pyrite.model.variants import VariantVal
 from pyrite.model.types import from_json as _parse_datatype_json_value  # noqa: F401
 from pyrite.planner.parser import parse_type as _parse_datatype_string  # noqa: F401
 
@@ -66,5 +67,6 @@ __all__ = [
     "TimestampType",
     "VarcharType",
     "VariantType",
+    "VariantVal",
     "YearMonthIntervalType",
 ]

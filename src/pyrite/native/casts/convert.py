@@ -21,6 +21,10 @@ def cast(sql: str, source: t.DataType, target: t.DataType, mode: Mode, zone: str
         return sql
     if isinstance(source, t.NullType):
         return f"CASE WHEN {sql} IS NULL THEN {typed('NULL', target)} END"
+    if t.VARIANT in (source, target):
+        from pyrite.native.casts.variant import from_variant, to_variant
+
+        return to_variant(sql, source) if target == t.VARIANT else from_variant(sql, target, mode, zone)
     if isinstance(target, t.StringType):
         return to_text(sql, source, zone)
     return let(lambda value: _convert(value, stored(source), stored(target), mode, zone), sql)
@@ -54,7 +58,8 @@ def _convert(value: str, source: t.DataType, target: t.DataType, mode: Mode, zon
         case t.TimestampType(), t.NumericType():
             return convert(f"(epoch_us({value}) / 1e6)", t.DOUBLE, target)
         case t.TimeType(), t.NumericType():
-            return convert(typed(decimals.scaled(f"epoch_us({value})", 6), _SECONDS), _SECONDS, target)
+            seconds = typed(decimals.scaled(f"epoch_us({value})", 6), _SECONDS)
+            return cast(seconds, _SECONDS, target, Mode.TRY if mode is Mode.LEGACY else mode, zone)
         case t.BooleanType() | t.NumericType(), t.TimestampType():
             return _number_to_timestamp(value, source, mode)
         case t.DatetimeType(), t.DatetimeType():
@@ -62,12 +67,12 @@ def _convert(value: str, source: t.DataType, target: t.DataType, mode: Mode, zon
         case t.AnsiIntervalType(), t.AnsiIntervalType() as new:
             return f"({value} - {value} % {_unit(new)})"
         case t.AnsiIntervalType() as old, t.DecimalType() if old.units[old.endField] == "second":
-            return convert(typed(decimals.scaled(value, 6), _SECONDS), _SECONDS, target)
+            return cast(typed(decimals.scaled(value, 6), _SECONDS), _SECONDS, target, _checking(mode), zone)
         case t.AnsiIntervalType() as old, _:
             return cast(f"CAST({value} // {_unit(old)} AS BIGINT)", t.LONG, target, _checking(mode), zone)
         case _, t.AnsiIntervalType() as new:
-            count = f"round(CAST({value} AS DECIMAL(38,7)) * {_unit(new)})" if _unit(new) == 10**6 else None
-            count = count or f"round(CAST({value} AS DECIMAL(38,7))) * {_unit(new)}"
+            exact = f"CAST({value} AS DECIMAL(38,12))" if isinstance(source, t.DecimalType) else f"{value}::HUGEINT"
+            count = f"round({exact} * {_unit(new)})"
             return _checking(mode).checked(f"TRY({typed(count, new)})", value, target, "CAST_OVERFLOW")
         case _, t.BooleanType():
             return f"({value} <> 0)"

@@ -48,7 +48,7 @@ def from_text(value: str, target: t.DataType, mode: Mode, zone: str) -> str:
             # Text with no digit is never a date: it need not go to the kernel.
             exact = rf"CASE WHEN regexp_matches({value}, '\d') THEN {exact} END"
             return mode.checked(f"coalesce({_iso_datetime(value, target, zone)}, {exact})", value, target, _BAD_TIME)
-    return row_kernel(_interval, target, (value, t.STRING), constants=(target, mode))
+    return row_kernel(parse_interval, target, (value, t.STRING), constants=(target, mode))
 
 
 def _matching(value: str, pattern: str, name: str) -> str:
@@ -110,7 +110,7 @@ def _decimal(target: t.DecimalType, mode: Mode, text: str) -> Any:
     return fitted
 
 
-def _interval(target: t.DataType, mode: Mode, text: str) -> Any:
+def parse_interval(target: t.DataType, mode: Mode, text: str) -> Any:
     try:
         if not isinstance(target, t.AnsiIntervalType):
             return intervals.calendar_interval(intervals.parse_units(text))

@@ -42,6 +42,10 @@ def _text(value: str, kind: t.DataType, zone: str, for_show: bool) -> str:
             return f"CASE WHEN {unusual} THEN {kernel} ELSE CAST({value} AS VARCHAR) END"
         case t.AnsiIntervalType() | t.CalendarIntervalType() | t.UserDefinedType():
             return row_kernel(_format, t.STRING, (value, kind), constants=[kind])
+        case t.VariantType():
+            from pyrite.native.casts.variant import variant_json
+
+            return variant_json(value, zone)
         case t.ArrayType():
             items = each(value, lambda item: part(item, kind.elementType))
             return unless_null([value], f"'[' || {_joined(items)} || ']'")

@@ -22,6 +22,7 @@ from pyrite.planner.analyzer.extraction import (
 )
 from pyrite.planner.analyzer.naming import shown
 from pyrite.planner.analyzer.scope import Columns, expose_hidden
+from pyrite.planner.analyzer.time_windows import name_windows
 from pyrite.planner.calls import Apply, Cast, Subquery
 from pyrite.planner.plans import Filter, Plan, Project
 
@@ -111,6 +112,8 @@ def column_name(value: Expr, written: Expr, zone: str) -> str:
             return fields[-1] if fields else column.name
         case s.As(_, (name,)) | Attribute(name=name):
             return name
+    if isinstance(uncast := _uncast(value), Apply) and uncast.name == "$variant_path":
+        return shown(uncast, zone)
     if isinstance(value, OuterReference) or (isinstance(value, Apply) and value.function.expands):
         return value.name
     return shown(value, zone)
@@ -121,6 +124,8 @@ def analyze_select(analyzer: Analyzer, select: q.Select) -> Plan:
     resolver = analyzer.resolver(child)
     resolver.windows = select.windows or {}
     resolver.is_grouped = bool(select.grouping or select.having)
+    if select.grouping:
+        name_windows(select.grouping.keys or (), resolver)
     chosen = SelectList(resolver)
     chosen.add_all(select.items)
     computed = [item for item in chosen.items if type(item) is not Attribute]

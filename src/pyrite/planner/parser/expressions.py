@@ -168,8 +168,24 @@ class ExpressionParser(LiteralParser):
                 expr = s.CastTo(expr, self.data_type())
             elif self.accept("COLLATE"):
                 expr = call("collate", expr, Literal(self.name(), t.STRING))
+            elif self.accept(":"):
+                expr = self._variant_path(expr)
             else:
                 return expr
+
+    def _variant_path(self, variant: Expr) -> Expr:
+        """What follows the colon in `v:a.b[0]['c d']`."""
+        path, key = "$", ""
+        while self.at("[") or path == "$" or self.accept("."):
+            is_bracketed = self.accept("[")
+            if is_bracketed and self.token.kind is Kind.NUMBER:
+                path += f"[{self.integer()}]"
+            else:
+                key = self.string() if is_bracketed else self.name()
+                path += f'["{key}"]' if "'" in key else f"['{key}']"
+            if is_bracketed:
+                self.expect("]")
+        return call("$variant_path", variant, Literal(path, t.STRING), Literal(key or path, t.STRING))
 
     def _primary(self) -> Expr:
         token = self.token

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
-from pyrite.engine.dataset import Dataset, Narrow, Partition
-from pyrite.model import types as t
+from pyrite.engine.dataset import Dataset, Narrow
 from pyrite.model.row import Row, make_rows
+from pyrite.native.convert.rdds import ArrowToRows
 from pyrite.native.rows import can_fetch_directly, collector_paused, rows_of
 from pyrite.planner import queries as q
 from pyrite.planner import syntax as s
+from pyrite.planner.partitions import has_few_rows
 from pyrite.planner.physical import BATCH_ROWS, distribute
 from pyrite.rdd.rdd import RDD
 from pyrite.sql.arguments import value_expr
@@ -28,9 +29,9 @@ def collect(self: DataFrame) -> list[Row]:
     schema = self.schema
 
     def fetch(cursor: Cursor, sql: str) -> list[Row]:
-        if not can_fetch_directly(schema):
-            return [row for batch in cursor.sql(sql).to_arrow_reader(BATCH_ROWS) for row in rows_of(batch, schema)]
         with collector_paused():
+            if not can_fetch_directly(schema) or not has_few_rows(self._plan):
+                return [row for batch in cursor.sql(sql).to_arrow_reader(BATCH_ROWS) for row in rows_of(batch, schema)]
             records = cursor.execute(sql).fetchall()
             return make_rows(schema.names, records if schema.fields else [()] * len(records))
 
@@ -118,19 +119,17 @@ def to_local_iterator(self: DataFrame, prefetchPartitions: bool = False) -> Iter
             yield from rows_of(batch, schema)
 
 
-class _ArrowToRows(NamedTuple):
-    schema: t.StructType
-
-    def compute(self, partition: Partition) -> Iterator[Row]:
-        for batch in partition.inputs[0]():
-            yield from rows_of(batch, self.schema)
-
-
 def as_rdd(self: DataFrame) -> RDD[Row]:
     """The rows as an RDD."""
     session = self.sparkSession
     batches = distribute(session._optimized(self._plan), session._database)
-    return session.sparkContext._rdd(Dataset(_ArrowToRows(self.schema), batches.num_partitions, [Narrow(batches)]))
+    return session.sparkContext._rdd(Dataset(ArrowToRows(self.schema), batches.num_partitions, [Narrow(batches)]))
+
+
+def to_json(self: DataFrame, use_unicode: bool = True) -> RDD[Any]:
+    """The rows as an RDD of JSON objects: strings, or else bytes."""
+    texts = self.selectExpr("to_json(struct(*))").rdd
+    return texts.map(lambda row: row[0] if use_unicode else row[0].encode())
 
 
 def foreach(self: DataFrame, f: Callable[[Row], None]) -> None:

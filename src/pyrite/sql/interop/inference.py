@@ -13,6 +13,7 @@ from typing import Any
 
 from pyrite.model import types as t
 from pyrite.model.errors import PySparkTypeError, PySparkValueError
+from pyrite.model.variants import VariantVal
 from pyrite.native.types import contains
 from pyrite.sql.interop.schemas import no_rows_to_infer_from
 
@@ -30,6 +31,7 @@ ATOMIC_TYPES: dict[type, t.DataType] = {
     dt.date: t.DATE,
     dt.time: t.TIME,
     dt.timedelta: t.DAY_TIME,
+    VariantVal: t.VARIANT,
 }
 _ARRAY_CODES = {"b": t.BYTE, "h": t.SHORT, "B": t.SHORT, "i": t.INT, "H": t.INT, "l": t.LONG, "q": t.LONG, "I": t.LONG}
 _ARRAY_CODES |= {"f": t.FLOAT, "d": t.DOUBLE, "u": t.STRING}  # type: ignore[dict-item]

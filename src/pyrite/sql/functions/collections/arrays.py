@@ -9,7 +9,7 @@ from pyrite.model import types as t
 from pyrite.model.expressions import Expr
 from pyrite.model.semantics import Semantics
 from pyrite.model.settings import Setting, boolean
-from pyrite.native.sql import each, fail, let, unless_null
+from pyrite.native.sql import bound, each, fail, let, unless_null
 from pyrite.native.types import typed
 from pyrite.planner.functions import (
     ANY,
@@ -25,7 +25,7 @@ from pyrite.planner.functions import (
 )
 from pyrite.planner.operators.access import written_name
 from pyrite.sql.functions.build import Column, ColumnOrName, call, given, literal
-from pyrite.sql.functions.collections.lists import bound, has_null, keep, within_limit, without_nulls, zipped
+from pyrite.sql.functions.collections.lists import has_null, keep, within_limit, without_nulls, zipped
 from pyrite.sql.functions.collections.shapes import (
     SMALL_INTEGER,
     array_and_element,

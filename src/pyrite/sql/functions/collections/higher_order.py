@@ -8,12 +8,12 @@ from pyrite.model import types as t
 from pyrite.model.expressions import Expr
 from pyrite.model.settings import Setting, boolean
 from pyrite.native import casts
-from pyrite.native.sql import can_raise, each, sql_lambda, unless_null
+from pyrite.native.sql import bound, can_raise, each, sql_lambda, unless_null
 from pyrite.native.types import field_of, typed
 from pyrite.planner import coercion
 from pyrite.planner.functions import ANY, Apply, exactly, lambda_of, optional, same_as, scalar
 from pyrite.sql.functions.build import Column, ColumnOrName, call, given, lambda_column
-from pyrite.sql.functions.collections.lists import bound, distinct, each_indexed, has_null, keep, keep_indexed, zipped
+from pyrite.sql.functions.collections.lists import distinct, each_indexed, has_null, keep, keep_indexed, zipped
 from pyrite.sql.functions.collections.maps import build_map, checked_map_type
 from pyrite.sql.functions.collections.shapes import (
     ARRAY,

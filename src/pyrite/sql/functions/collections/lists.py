@@ -6,18 +6,12 @@ from collections.abc import Callable
 
 from pyrite.model import types as t
 from pyrite.native.ordering import needs_sort_key, sort_key
-from pyrite.native.sql import each, fail, sql_lambda, variable
+from pyrite.native.sql import bound, each, fail, sql_lambda
 from pyrite.native.types import field_of, struct_of
 
 # Up to this length, searching a list for each element beats sorting it.
 _SHORT_LIST = 128
 _MAX_LENGTH = 2**31 - 16
-
-
-def bound(body: Callable[..., str], *values: str) -> str:
-    """Like `let`, but each value is always computed first. For values that a loop reads at each step."""
-    names = [variable() for _ in values]
-    return f"invoke(lambda {', '.join(names)}: {body(*names)}, {', '.join(values)})"
 
 
 def each_indexed(items: str, body: Callable[[str, str], str]) -> str:

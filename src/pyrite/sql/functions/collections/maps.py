@@ -9,12 +9,12 @@ from pyrite.model import types as t
 from pyrite.model.expressions import Expr
 from pyrite.model.semantics import Semantics
 from pyrite.model.settings import Setting
-from pyrite.native.sql import RAISES, each, fail, unless_null
+from pyrite.native.sql import RAISES, bound, each, fail, unless_null
 from pyrite.native.types import contains, field_of, struct_of
 from pyrite.planner.functions import ANY_ARRAY, ANY_MAP, Apply, mismatch, optional, scalar, to_common
 from pyrite.sql.arguments import flattened
 from pyrite.sql.functions.build import Column, ColumnOrName, call, literal
-from pyrite.sql.functions.collections.lists import bound, first_positions, has_null, one_zero
+from pyrite.sql.functions.collections.lists import first_positions, has_null, one_zero
 from pyrite.sql.functions.collections.shapes import (
     array_of,
     array_type,

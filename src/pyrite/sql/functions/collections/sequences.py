@@ -10,12 +10,12 @@ from pyrite.model.expressions import Expr
 from pyrite.model.semantics import Semantics
 from pyrite.native import zones
 from pyrite.native.casts import to_text
-from pyrite.native.sql import each, fail, unless_null
+from pyrite.native.sql import bound, each, fail, unless_null
 from pyrite.native.types import typed
 from pyrite.planner import coercion
 from pyrite.planner.functions import Apply, cast_to, mismatch, scalar
 from pyrite.sql.functions.build import Column, ColumnOrName, call, given
-from pyrite.sql.functions.collections.lists import bound, keep, within_limit
+from pyrite.sql.functions.collections.lists import keep, within_limit
 from pyrite.sql.functions.collections.shapes import wrong_count
 
 __all__ = ["sequence"]

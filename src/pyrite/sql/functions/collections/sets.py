@@ -8,10 +8,10 @@ from functools import partial
 from pyrite.model import types as t
 from pyrite.model.expressions import Expr
 from pyrite.model.semantics import Semantics
-from pyrite.native.sql import unless_null
+from pyrite.native.sql import bound, unless_null
 from pyrite.planner.functions import ANY_ARRAY, Apply, same_as, scalar
 from pyrite.sql.functions.build import Column, ColumnOrName, call
-from pyrite.sql.functions.collections.lists import bound, distinct, has_null
+from pyrite.sql.functions.collections.lists import distinct, has_null
 from pyrite.sql.functions.collections.shapes import (
     array_type,
     cast_elements,

@@ -9,7 +9,7 @@ from pyrite.model import types as t
 from pyrite.model.errors import AnalysisException
 from pyrite.model.expressions import Expr, Literal
 from pyrite.model.semantics import Semantics
-from pyrite.native.sql import fail, sql_lambda
+from pyrite.native.sql import bound, fail, sql_lambda
 from pyrite.planner.functions import (
     ANY,
     ANY_ARRAY,
@@ -23,7 +23,7 @@ from pyrite.planner.functions import (
     scalar,
 )
 from pyrite.sql.functions.build import Column, ColumnOrName, call, given, lambda_column, literal
-from pyrite.sql.functions.collections.lists import bound, each_indexed, keep_indexed, ordered
+from pyrite.sql.functions.collections.lists import each_indexed, keep_indexed, ordered
 from pyrite.sql.functions.collections.shapes import (
     ARRAY,
     array_type,

@@ -6,10 +6,10 @@ from functools import partial
 from typing import Any
 
 from pyrite.model import types as t
-from pyrite.native.sql import each, fail, sql_lambda, unless_null
+from pyrite.native.sql import bound, each, fail, sql_lambda, unless_null
 from pyrite.planner.functions import Apply, Part, aggregate, optional, scalar
 from pyrite.sql.functions.build import Column, ColumnOrName, call, given
-from pyrite.sql.functions.collections.lists import bound, each_indexed, has_null, without_nulls
+from pyrite.sql.functions.collections.lists import each_indexed, has_null, without_nulls
 from pyrite.sql.functions.collections.shapes import array_of, of_class
 
 __all__ = [

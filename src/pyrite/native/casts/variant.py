@@ -1,0 +1,201 @@
+"""Casts to and from VARIANT. model/variants.py describes how one is held."""
+
+from __future__ import annotations
+
+import binascii
+import math
+from decimal import Decimal
+from typing import Any
+
+from pyrite.model import datetimes, variants
+from pyrite.model import types as t
+from pyrite.model.errors import SparkRuntimeException
+from pyrite.model.numbers import format_float
+from pyrite.model.variants import Typed
+from pyrite.native.casts.convert import cast
+from pyrite.native.casts.mode import Mode
+from pyrite.native.json.syntax import quoted
+from pyrite.native.kernels import row_kernel
+from pyrite.native.sql import bound, each, fail, or_else, quote, unless_null
+from pyrite.native.types import duck_type, field_of, struct_of, typed
+
+_TIMES = (t.DATE, t.TIMESTAMP, t.TIMESTAMP_NTZ)
+_NUMBERS = (t.BOOLEAN, t.LONG, t.FLOAT, t.DOUBLE, t.DecimalType())
+_SCALAR = t.StructType([t.StructField("type", t.STRING), t.StructField("text", t.STRING)])
+
+
+def to_variant(value: str, source: t.DataType) -> str:
+    return row_kernel(_encode, t.VARIANT, (value, source), constants=[source])
+
+
+def _encode(kind: t.DataType, value: Any) -> str:
+    try:
+        return variants.encode(variants.tree_of(value, kind))
+    except ValueError as error:
+        raise SparkRuntimeException(f"A VARIANT can't be made: {error}.", "VARIANT_DUPLICATE_KEY") from None
+
+
+def variant_json(value: str, zone: str) -> str:
+    return row_kernel(_json, t.STRING, (value, t.VARIANT), constants=[zone])
+
+
+def _json(zone: str, variant: str) -> str:
+    def scalar(value: Any) -> str:
+        match value:
+            case Typed(kind, number) if kind == t.FLOAT:
+                return _float_json(number, is_single=True)
+            case Typed():
+                return quoted(_typed_text(value, zone))
+            case float():
+                return _float_json(value, is_single=False)
+            case Decimal():
+                return plain_digits(value)
+            case str():
+                return quoted(value)
+        return "null" if value is None else str(value).lower()
+
+    return variants.render(variants.decode(variant), scalar)
+
+
+def _float_json(number: float, is_single: bool) -> str:
+    text = format_float(number, is_single)
+    return text if math.isfinite(number) else quoted(text)
+
+
+def plain_digits(number: Decimal) -> str:
+    """With no exponent, and no zeros at the end of the fraction."""
+    text = f"{number:f}" if number else "0"
+    return text.rstrip("0").rstrip(".") if "." in text else text
+
+
+def _typed_text(value: Typed, zone: str) -> str:
+    if value.kind == t.BINARY:
+        return binascii.b2a_base64(value.value, newline=False).decode()
+    if value.kind == t.DATE:
+        return datetimes.format_date(value.value)
+    if value.kind == t.TIMESTAMP_NTZ:
+        return datetimes.format_timestamp(value.value)
+    local = datetimes.to_local(value.value, zone)
+    hours, minutes = divmod(abs(local - value.value) // 60_000_000, 60)
+    return f"{datetimes.format_timestamp(local)}{'-' if local < value.value else '+'}{hours:02}:{minutes:02}"
+
+
+def from_variant(sql: str, target: t.DataType, mode: Mode, zone: str) -> str:
+    """JSON's null gives NULL. Only TRY makes NULL of a part that does not fit, even with ANSI off."""
+    if isinstance(target, t.VariantType):
+        return sql
+
+    def checked(value: str) -> str:
+        attempt = typed(_attempt(value, target, mode, zone), target)
+        if mode is Mode.TRY:
+            return attempt
+        advice = quote(f" can't be cast to {t.sql_name(target)}. Use try_variant_get or try_cast to get NULL.")
+        refusal = fail("INVALID_VARIANT_CAST", "'The variant '", variant_json(value, zone), advice)
+        return or_else(attempt, f"nullif({value}, 'null')", refusal)
+
+    return bound(checked, sql)
+
+
+def _attempt(value: str, target: t.DataType, mode: Mode, zone: str) -> str:
+    def convert(part: str, kind: t.DataType) -> str:
+        return from_variant(part, kind, mode, zone)
+
+    members = row_kernel(_members, t.MapType(t.STRING, t.VARIANT), (value, t.VARIANT))
+    match target:
+        case t.ArrayType():
+            items = row_kernel(_elements, t.ArrayType(t.VARIANT), (value, t.VARIANT))
+            return each(items, lambda item: convert(item, target.elementType))
+        case t.MapType():
+
+            def entries(found: str) -> str:
+                values = each(f"map_values({found})", lambda item: convert(item, target.valueType))
+                return f"map(map_keys({found}), {values})"
+
+            return bound(entries, members)
+        case t.StructType():
+
+            def fields(found: str) -> str:
+                values = (convert(f"map_extract_value({found}, {quote(f.name)})", f.dataType) for f in target)
+                return unless_null([found], struct_of(values))
+
+            return bound(fields, members)
+    return _scalar(value, target, zone)
+
+
+def _elements(variant: str) -> list[str] | None:
+    tree = variants.decode(variant)
+    return list(map(variants.encode, tree)) if isinstance(tree, list) else None
+
+
+def _members(variant: str) -> dict[str, str] | None:
+    tree = variants.decode(variant)
+    return {key: variants.encode(tree[key]) for key in sorted(tree)} if isinstance(tree, dict) else None
+
+
+def _scalar(value: str, target: t.DataType, zone: str) -> str:
+    """The variant is split into the name of its type and its text, and then cast as that type is."""
+
+    def convert(parts: str) -> str:
+        name, text = field_of(parts, 0), field_of(parts, 1)
+        branches = [
+            f"WHEN '{source.typeName()}' THEN {_from_text_of(text, source, target, zone)}"
+            for source in _sources(target)
+        ]
+        if isinstance(target, t.StringType):
+            branches.append(f"WHEN 'nested' THEN {variant_json(value, zone)}")
+        return f"CASE {name} {' '.join(branches)} END"
+
+    is_string = rf"""starts_with({value}, '"') AND NOT starts_with({value}, '"\u0000')"""
+    string = struct_of(["'string'", f"json_extract_string({value}, '$')"])
+    integer = struct_of(["'long'", value])
+    split = (
+        rf"CASE WHEN {is_string} THEN {string} WHEN regexp_full_match({value}, '-?\d{{1,18}}') THEN {integer} "
+        f"WHEN {value} <> 'null' THEN {row_kernel(_split, _SCALAR, (value, t.VARIANT))} END"
+    )
+    return bound(convert, split)
+
+
+def _sources(target: t.DataType) -> tuple[t.DataType, ...]:
+    """The types of the scalars that may be cast to `target`."""
+    match target:
+        case t.StringType():
+            return (t.STRING, t.BINARY, *_NUMBERS, *_TIMES)
+        case t.BinaryType():
+            return t.STRING, t.BINARY
+        case t.BooleanType():
+            return (t.STRING, *_NUMBERS)
+        case t.NumericType():
+            return (t.STRING, t.TIMESTAMP, *_NUMBERS)
+        case t.TimestampType():
+            return (t.STRING, *_NUMBERS[1:], *_TIMES)
+    return (t.STRING, *_TIMES)
+
+
+def _from_text_of(text: str, source: t.DataType, target: t.DataType, zone: str) -> str:
+    match source:
+        case t.DecimalType() if isinstance(target, t.IntegralType):
+            value, source = f"split_part({text}, '.', 1)", t.STRING
+        case t.DecimalType() if isinstance(target, t.StringType | t.FractionalType):
+            value, source = text, t.STRING
+        case t.DecimalType():
+            value, source = f"TRY_CAST({text} AS DECIMAL(38,18))", t.DecimalType(38, 18)
+        case t.BinaryType():
+            value = f"unhex({text})"
+        case t.DateType():
+            value = f"(DATE '1970-01-01' + CAST({text} AS INTEGER))"
+        case t.TimestampType() | t.TimestampNTZType():
+            value = f"make_timestamp{'tz' * (source == t.TIMESTAMP)}(CAST({text} AS BIGINT))"
+        case _:
+            value = f"TRY_CAST({text} AS {duck_type(source)})"
+    return typed(cast(value, source, target, Mode.TRY, zone), target)
+
+
+def _split(variant: str) -> tuple[str, str | None]:
+    match value := variants.decode(variant):
+        case dict() | list():
+            return "nested", None
+        case Typed(kind, internal):
+            return kind.typeName(), internal.hex() if kind == t.BINARY else repr(internal)
+        case Decimal():
+            return "decimal", plain_digits(value)
+    return {bool: "boolean", int: "long", float: "double", str: "string"}[type(value)], str(value)

@@ -1,0 +1,40 @@
+"""The types of variants' values, as `schema_of_variant` writes them."""
+
+from __future__ import annotations
+
+from decimal import Decimal
+from typing import Any
+
+from pyrite.model import types as t
+from pyrite.model import variants
+from pyrite.model.numbers import decimal_type_of
+from pyrite.native.casts.variant import plain_digits
+from pyrite.native.json import inference
+from pyrite.native.json.inference import Shape
+
+_SCALARS = {type(None): t.VOID, bool: t.BOOLEAN, int: t.LONG, float: t.DOUBLE, str: t.STRING}
+
+
+def _shape_of(tree: Any) -> Shape:
+    match tree:
+        case dict():
+            return {key: _shape_of(item) for key, item in tree.items()}
+        case list():
+            return [inference.merged_all(map(_shape_of, tree), t.VARIANT)]
+        case variants.Typed(kind):
+            return kind
+        case Decimal():
+            return decimal_type_of(Decimal(plain_digits(tree)))
+    return _SCALARS[type(tree)]
+
+
+def schema(variant: str) -> str:
+    return inference.ddl(_shape_of(variants.decode(variant)), "OBJECT")
+
+
+def outline(variant: str) -> str:
+    return inference.outline_of(_shape_of(variants.decode(variant)))
+
+
+def merged_schema(outlines: list[str]) -> str:
+    return inference.ddl(inference.merged_all(map(inference.shape_in_outline, outlines), t.VARIANT), "OBJECT")

@@ -1,0 +1,1 @@
+"""XML documents in columns. A document type declaration is refused, so no entity is ever resolved."""

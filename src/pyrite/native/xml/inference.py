@@ -1,0 +1,76 @@
+"""The type of an XML element."""
+
+from __future__ import annotations
+
+import re
+
+from pyrite.model import types as t
+from pyrite.native.json.inference import Shape, ddl, decimal_or, merged
+from pyrite.native.json.values import decimal_in
+from pyrite.native.xml import tree
+from pyrite.native.xml.options import XmlOptions
+from pyrite.native.xml.reading import FRACTION, INTEGER, malformed
+from pyrite.native.xml.tree import Element
+
+
+def schema_of(text: str, options: XmlOptions) -> str:
+    try:
+        return ddl(_settled(_fields(tree.parse(text), options)))
+    except ValueError as error:
+        if options.mode == "failfast":
+            raise malformed(error) from None
+        return ddl({options.corrupt_column: t.STRING})
+
+
+def _fields(element: Element, options: XmlOptions) -> dict[str, Shape]:
+    fields: dict[str, Shape] = {}
+    spellings: dict[str, str] = {}
+    for name, part in tree.members(element, options):
+        name = spellings.setdefault(options.fold(name), name)
+        shape = _shape(part, options)
+        fields[name] = _merged([shape], fields[name], options) if name in fields else shape
+    return fields
+
+
+def _shape(part: Element | str, options: XmlOptions) -> Shape:
+    if isinstance(part, str):
+        return _type_in_text(part, options)
+    if part.has_children or (part.attributes and options.has_attributes):
+        return _fields(part, options)
+    return _type_in_text(part.text, options)
+
+
+def _merged(a: Shape, b: Shape, options: XmlOptions) -> Shape:
+    """Unlike in JSON, one element joins an array of them, and text joins a struct as its value."""
+    if isinstance(a, list) or isinstance(b, list):
+        return [_merged(a[0] if isinstance(a, list) else a, b[0] if isinstance(b, list) else b, options)]
+    if t.VOID in (a, b) or not (isinstance(a, dict) or isinstance(b, dict)):
+        return merged(a, b)
+    first, second = (shape if isinstance(shape, dict) else {options.value_tag: shape} for shape in (a, b))
+    return {name: _merged(first.get(name, t.VOID), second.get(name, t.VOID), options) for name in first | second}
+
+
+def _type_in_text(text: str, options: XmlOptions) -> t.DataType:
+    text = text.strip() if options.trims else text
+    if not text or text == options.null_text:
+        return t.VOID
+    if not options.infers_types:
+        return t.STRING
+    if INTEGER.fullmatch(text) and t.LONG.holds(int(text)):
+        return t.LONG
+    if FRACTION.fullmatch(text):
+        return decimal_or(t.DOUBLE, decimal_in(text) if options.prefers_decimal else None)
+    if text.lower() in ("true", "false"):
+        return t.BOOLEAN
+    times = options.times
+    may_be_date = options.prefers_date and (times.pattern(t.DATE) or re.fullmatch(r"\d{4}-\d\d-\d\d", text))
+    if may_be_date and times.parse(text, t.DATE) is not None:
+        return t.DATE
+    return t.STRING if times.parse(text, t.TIMESTAMP) is None else t.TIMESTAMP
+
+
+def _settled(shape: Shape) -> Shape:
+    """What was only ever empty is a string."""
+    if isinstance(shape, dict):
+        return {name: _settled(part) for name, part in shape.items()}
+    return [_settled(shape[0])] if isinstance(shape, list) else t.STRING if shape is t.VOID else shape

@@ -1,0 +1,80 @@
+"""XML text as a tree."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+from xml.parsers import expat
+
+from pyrite.native.xml.options import XmlOptions
+
+MAX_DEPTH = 200
+
+
+class Element(NamedTuple):
+    name: str
+    attributes: dict[str, str]
+    content: list[Any]
+    """Elements and runs of text, in order."""
+
+    @property
+    def has_children(self) -> bool:
+        return any(isinstance(part, Element) for part in self.content)
+
+    @property
+    def text(self) -> str:
+        return "".join(part for part in self.content if isinstance(part, str))
+
+
+def _refuse_doctype(*_: Any) -> None:
+    raise ValueError("a DOCTYPE is not allowed")
+
+
+def parse(text: str) -> Element:
+    """Raises ValueError. A name keeps its prefix, and a namespace declaration is an attribute like any other."""
+    open_elements = [Element("", {}, [])]
+
+    def start(name: str, attributes: dict[str, str]) -> None:
+        if len(open_elements) > MAX_DEPTH:
+            raise ValueError(f"it is nested more than {MAX_DEPTH} levels deep")
+        element = Element(name, attributes, [])
+        open_elements[-1].content.append(element)
+        open_elements.append(element)
+
+    parser = expat.ParserCreate()
+    parser.buffer_size = max(4 * len(text), 1)
+    parser.buffer_text = True
+    parser.StartDoctypeDeclHandler = _refuse_doctype
+    parser.StartElementHandler = start
+    parser.EndElementHandler = lambda _: open_elements.pop()
+    parser.CharacterDataHandler = lambda data: open_elements[-1].content.append(data)
+    try:
+        parser.Parse(text, True)
+    except expat.ExpatError as error:
+        raise ValueError(str(error)) from None
+    return open_elements[0].content[0]
+
+
+def local_name(name: str) -> str:
+    return name.rpartition(":")[2]
+
+
+def members(element: Element, options: XmlOptions) -> Iterator[tuple[str, Element | str]]:
+    """An element's attributes, children and own text, each with the name of its field."""
+
+    def field(name: str) -> str:
+        return name if options.has_prefixes else local_name(name)
+
+    if options.has_attributes:
+        for name, value in element.attributes.items():
+            yield options.attribute_prefix + field(name), value
+    for part in element.content:
+        if isinstance(part, Element):
+            yield field(part.name), part
+        elif not part.isspace():
+            yield options.value_tag, part
+
+
+def escaped(text: str, in_attribute: bool = False) -> str:
+    text = text.replace("&", "&amp;").replace("<", "&lt;").replace("]]>", "]]&gt;").replace("\r", "&#xd;")
+    return text.replace('"', "&quot;").replace("\n", "&#xa;").replace("\t", "&#x9;") if in_attribute else text

@@ -1,0 +1,119 @@
+"""Reading and writing JSON files."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+from pyrite.model import types as t
+from pyrite.model.errors import AnalysisException
+from pyrite.native.json import inference
+from pyrite.native.json.reading import read_ordinary
+from pyrite.native.json.values import corrupt_position
+from pyrite.native.json.writing import record_json
+from pyrite.native.kernels import row_kernel
+from pyrite.native.sql import bound, quote
+from pyrite.native.types import field_of, inner_types, typed
+from pyrite.storage.formats.base import Encoding, FileFormat, FileScan, per_file
+from pyrite.storage.formats.batches import Tables, batch_scan
+from pyrite.storage.formats.json import records
+from pyrite.storage.formats.json.documents import Layout, document_arrays
+from pyrite.storage.formats.json.settings import check_corrupt_column, json_options
+from pyrite.storage.formats.line_sink import encode_lines, encoding_of
+from pyrite.storage.options import Options
+from pyrite.storage.paths import File
+from pyrite.storage.source import Request
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+# Stands in for the columns of a query that reads none.
+_UNREAD = t.StructField("no column is read", t.VOID)
+
+
+class Json(FileFormat):
+    name = "json"
+
+    def __init__(self, options: Options) -> None:
+        super().__init__(options)
+        self._json = json_options(options, for_files=True)
+        is_multiline, line_end = options.flag("multiLine"), options.find("lineSep")
+        if line_end == "":
+            raise options.invalid("lineSep", "it must not be empty.")
+        encoding = encoding_of(options) if options.find("encoding", "charset") else None
+        self._layout = Layout(encoding, "mode" not in options, is_multiline, None if is_multiline else line_end, True)
+
+    def supports(self, kind: t.DataType) -> bool:
+        return True
+
+    def infer_schema(self, files: Sequence[File]) -> t.StructType | None:
+        options = self._json
+        if options.variant_column is not None:
+            return t.StructType([t.StructField(options.variant_column, t.VARIANT)])
+        tables = Tables()
+        outlines = tables.fetch(self._outlines(files, tables)) if files else []
+        shapes = (inference.shape_in_outline(outline) for (outline,) in outlines if outline)
+        schema = inference.type_of(inference.merged_all(shapes), options)
+        return schema if isinstance(schema, t.StructType) else t.StructType()
+
+    def _outlines(self, files: Sequence[File], tables: Tables) -> str:
+        """The query for the distinct outlines of all documents."""
+        table, path, text = self._documents(files, self._layout, Request([], "documents", False, False, tables))
+        constants = (self._json, self._layout)
+        exact = row_kernel(records.outline, t.STRING, (path, t.STRING), (text, t.STRING), constants=constants)
+        quick = f"CASE WHEN starts_with({text}, '{{') THEN {inference.outline_sql(text, self._json)} END"
+        return f"SELECT DISTINCT coalesce({quick}, {exact}) FROM {table.table} WHERE {text} <> ''"
+
+    def prepare(self, files: Sequence[File], schema: t.StructType) -> None:
+        check_corrupt_column(schema, self._json.corrupt_column)
+        check_readable(schema)
+
+    def scan(self, files: Sequence[File], schema: t.StructType, request: Request) -> FileScan:
+        options, alias = self._json, request.alias
+        corrupt = corrupt_position(schema, options)
+        if list(request.positions) == [corrupt]:
+            raise _only_corrupt_records(schema, self._layout)
+        columns = t.StructType([schema[position] for position in request.positions] or [_UNREAD])
+        is_strict = options.mode is None and corrupt is None
+        # Spark drops an array whole, and shows it whole as the corrupt record.
+        splits = options.mode != "dropmalformed" and corrupt not in request.positions and not options.variant_column
+        layout = self._layout._replace(splits_arrays=splits)
+        table, path, text = self._documents(files, layout, request)
+        arguments, constants = ((path, t.STRING), (text, t.STRING)), (columns, options, layout, is_strict)
+        exact = row_kernel(records.read_rows, t.ArrayType(columns), *arguments, constants=constants)
+        ordinary = typed(read_ordinary(text, columns, options), columns)
+        rows = bound(lambda row: f"CASE WHEN {row} IS NOT NULL THEN [{row}] ELSE {exact} END", ordinary)
+        query = f"SELECT unnest({rows}) AS record, {table.file_index} FROM {table.table} WHERE {text} <> ''"
+        values = [field_of(f"{alias}.record", n) for n in range(len(request.positions))]
+        return FileScan(f"({query}) AS {alias}", values, table.file_index)
+
+    def _documents(self, files: Sequence[File], layout: Layout, request: Request) -> tuple[FileScan, str, str]:
+        """A table of documents, and the SQL of each one's path and text."""
+        table = batch_scan(files, [t.STRING], partial(_batches, layout), request)
+        return table, per_file([quote(file.path) for file in files], table.file_index), table.columns[0]
+
+    def encode(self, schema: t.StructType, values: Sequence[str]) -> Encoding:
+        return encode_lines(record_json(list(values), schema, self._json), ".json", self.options)
+
+
+def _batches(layout: Layout, file: File) -> Iterator[pa.RecordBatch]:
+    import pyarrow as pa
+
+    return (pa.record_batch([documents], ["document"]) for documents in document_arrays(file.path, layout))
+
+
+def check_readable(kind: t.DataType) -> None:
+    if isinstance(kind, t.MapType) and not isinstance(kind.keyType, t.StringType):
+        message = f"The keys of a JSON object are strings, so it can't be read as {t.sql_name(kind)}."
+        raise AnalysisException(message, "DATATYPE_MISMATCH.INVALID_JSON_MAP_KEY_TYPE")
+    for part in inner_types(kind):
+        check_readable(part)
+
+
+def _only_corrupt_records(schema: t.StructType, layout: Layout) -> AnalysisException:
+    message = "A query can't read only the corrupt records of files. Cache the DataFrame first."
+    if len(schema) == 1:
+        cause = "" if layout.is_multiline else " If a record spans several lines, set the option multiLine."
+        message = f"The files have no valid JSON record.{cause}"
+    return AnalysisException(message, "UNSUPPORTED_FEATURE.QUERY_ONLY_CORRUPT_RECORD_COLUMN")
