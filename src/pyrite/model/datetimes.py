@@ -13,6 +13,7 @@ DAY = MICROS["day"]
 # The Gregorian calendar repeats every 400 years, which maps any year into those that Python supports.
 _CYCLE_DAYS = 146_097
 BLANKS = "".join(map(chr, range(33))) + "\x7f"
+_RELATIVE_DAYS = {"today": 0, "tomorrow": 1, "yesterday": -1}
 
 _DATE = re.compile(r"([+-]?\d{4,7})(?:-(\d\d?)(?:-(\d\d?)(?:[ T].*)?)?)?", re.DOTALL | re.ASCII)
 _CLOCK = r"(\d\d?)(?::(\d\d?)(?::(\d\d?)(?:\.(\d*))?(\D.*)?)?)?"
@@ -87,6 +88,16 @@ def parse(text: str, target: DataType, zone: str) -> int | None:
     return parse_timestamp(text, zone if isinstance(target, TimestampType) else None)
 
 
+def parse_constant(text: str, target: DataType, zone: str) -> int | None:
+    """Like `parse`, with the words that only a literal may hold, such as `today` and `epoch`."""
+    word = text.strip().lower()
+    if word in _RELATIVE_DAYS:
+        text = str(dt.datetime.now(time_zone(zone)).date() + dt.timedelta(_RELATIVE_DAYS[word]))
+    elif word in ("now", "epoch"):
+        text = dt.datetime.now(time_zone(zone)).isoformat() if word == "now" else "1970-01-01 00:00:00Z"
+    return parse(text, target, zone)
+
+
 def parse_date(text: str) -> int | None:
     match = _DATE.fullmatch(text.strip(BLANKS))
     try:
@@ -120,9 +131,13 @@ def parse_timestamp(text: str, zone: str | None) -> int | None:
 
 def parse_time(text: str) -> int | None:
     """Microseconds since midnight."""
-    match = re.fullmatch(r"T?(\d\d?):(\d\d?)(?::(\d\d?)(?:\.(\d*))?)?", text.strip(BLANKS), re.ASCII)
+    clock = r"(?:T|(?=\d\d?:))(\d\d?)(?::(\d\d?)(?::(\d\d?)(?:\.(\d*))?)?)?"
+    match = re.fullmatch(clock + r"(?:\s*([AaPp])[Mm])?", text.strip(BLANKS), re.ASCII)
+    if match is None or (match[5] and not 1 <= int(match[1]) <= 12):
+        return None
+    hour = int(match[1]) % 12 + 12 * (match[5] in "Pp") if match[5] else int(match[1])
     try:
-        return _clock_micros(*match.groups("0")) if match else None
+        return _clock_micros(str(hour), *match.groups("0")[1:4])
     except ValueError:
         return None
 

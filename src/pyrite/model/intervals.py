@@ -46,7 +46,7 @@ def format_calendar_interval(months: int, days: int, micros: int) -> str:
 def parse_fields(text: str, kind: AnsiIntervalType) -> int:
     """The value of text such as `-1 02:03`, which has exactly the type's fields. Raises ValueError."""
     units = units_of(kind)
-    pattern = r"([+-]?)(\d+)" + "".join(rf"{_SEPARATOR_BEFORE[unit]}(\d+)" for unit in units[1:])
+    pattern = r"([+-]?)(\d+)" + "".join(rf"{_SEPARATOR_BEFORE[unit]}(\d\d?)" for unit in units[1:])
     match = re.fullmatch(pattern + (r"(?:\.(\d{1,9}))?" if units[-1] == "second" else "()"), text.strip())
     if not match:
         raise ValueError(f"{text!r} does not have the form of an {kind.simpleString()}")

@@ -59,6 +59,7 @@ ZONE_NAMES = [
     ("Europe/Moscow", "MSK", "Moscow Standard Time"),
     ("Africa/Johannesburg", "SAST", "South Africa Standard Time"),
     ("Asia/Kolkata", "IST", "India Standard Time"),
+    ("Asia/Jakarta", "WIB", "Western Indonesia Time"),
     ("Asia/Singapore", "SGT", "Singapore Standard Time"),
     ("Asia/Shanghai", "CST", "China Standard Time"),
     ("Asia/Hong_Kong", "HKT", "Hong Kong Standard Time"),

@@ -22,6 +22,8 @@ from pyrite.native.patterns.syntax import ZONE_LETTERS, Element, Field, Section,
 _LONGEST_NUMBER = 19
 _SAME_FIELD = {"L": "M", "u": "E"} | dict.fromkeys("XxZO", "offset") | dict.fromkeys("Vz", "zone")
 _OFFSETS = {1: r"\d\d(?:\d\d)?", 2: r"\d{4}", 3: r"\d\d:\d\d", 4: r"\d{4}(?:\d\d)?", 5: r"\d\d:\d\d(?::\d\d)?"}
+_AS_JAVA_READS = {"bst": "Pacific/Bougainville", "ist": "Africa/Abidjan"}
+_OTHER_ZONE_NAME = r"(?-i:[A-Z]{2,4}T\b|[A-Z][A-Za-z ]{3,40}? Time\b)"
 _RANGES = {
     "H": range(24),
     "k": range(1, 25),
@@ -103,6 +105,8 @@ def _named(*fields: Field) -> Rule:
 def _offset(text: str) -> str:
     """As the name of a zone."""
     zone = text.upper().removeprefix("GMT") or "Z"
+    if re.fullmatch(_OTHER_ZONE_NAME, text) and text != "GMT":
+        raise not_implemented(f"reading the time zone name {text}")
     time_zone(zone)
     return zone
 
@@ -115,14 +119,15 @@ def _zone_ids(field: Field) -> dict[str, str]:
     if field.letter == "z":
         for region, *names in reversed(ZONE_NAMES):
             ids.update({name.lower(): region for name in names[field.width >= 4 :: 2]})
-    return ids | {"z": "Z", "ut": "Z"}
+    return ids | {"z": "Z", "ut": "Z"} | (_AS_JAVA_READS if field.letter == "z" and field.width < 4 else {})
 
 
 def _zone(field: Field) -> Rule:
     ids = _zone_ids(field)
     known = "|".join(map(re.escape, sorted(ids, key=len, reverse=True)))
     offset = rf"(?:UTC|GMT|UT)?[+-]{_OFFSETS[5]}"
-    return Rule(r"[\w/+: -]+", lambda text: ids.get(text.lower()) or _offset(text), f"{offset}|{known}")
+    exact = f"{offset}|{known}" if field.letter == "V" else rf"{offset}|(?:{known})(?![a-z])|{_OTHER_ZONE_NAME}|{known}"
+    return Rule(r"[\w/+: -]+", lambda text: ids.get(text.lower()) or _offset(text), exact)
 
 
 def _legacy_zone(text: str) -> str:
@@ -145,7 +150,7 @@ def rule_of(field: Field, following: Sequence[Element], legacy: bool) -> Rule:
         return _named(Field(letter, 4), Field(letter, 3)) if legacy else _named(field)
     if legacy and letter != "X":
         names = "|".join(name for _, *names in ZONE_NAMES for name in names)
-        return Rule(rf"[+-]\d{{4}}|GMT[+-]\d\d?:\d\d|(?i:{names})", _legacy_zone)
+        return Rule(rf"[+-]\d{{4}}|GMT[+-]\d\d?:\d\d|(?i:{names})|{_OTHER_ZONE_NAME}", _legacy_zone)
     if legacy and width == 1:
         return Rule(r"Z|[+-]\d\d", _offset)
     if letter in "Vz":
@@ -217,6 +222,10 @@ class Parser:
             year = 1970
         elif values.get("G") == 0 and "y" in values:
             year = 1 - year
+        if self._legacy and (1582, 10, 4) < (year, month, day) < (1582, 10, 15):
+            raise ValueError("the change from the Julian calendar skipped the date")
+        if self._legacy and year < 1582 and year % 100 == 0 and year % 400 and (month, day) == (2, 29):
+            month, day = 3, 1
         days = datetimes.days_of(year, month, day)
         if "D" in values:
             days = datetimes.days_of(year, 1, 1) + values["D"] - 1

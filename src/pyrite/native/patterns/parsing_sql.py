@@ -132,8 +132,8 @@ def _number(field: Field, following: Sequence[Element], legacy: bool) -> Piece |
         # From 69 on, DuckDB takes the century before.
         specifier, shape = "%y", r"(?:[0-5]\d|6[0-8])"
     elif letter == "y":
-        # The legacy calendar is Julian before 1582, but has the same names for its days.
-        shape = r"[1-9]\d{3}"
+        # The legacy calendar has other days before 1583.
+        shape = r"(?:1[6-9]|[2-9]\d)\d\d" if legacy else r"\d{4}"
         if not legacy and touches:
             # The year leaves digits only for numbers of fixed width.
             count = next((n for n, element in enumerate(following) if not is_fixed_width(element)), len(following))

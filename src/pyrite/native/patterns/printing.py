@@ -134,11 +134,11 @@ def _zone_name(zone: str, instant: int, is_full: bool, legacy: bool) -> str:
 def _names_for(zone: str) -> list[str]:
     """Those of the listed region that is the zone, or that has the same abbreviations and offsets as it."""
 
-    def seasons(name: str) -> list[object]:
+    def seasons(name: str) -> list[tuple[str | None, dt.timedelta | None]]:
         moments = [dt.datetime(2025, month, 15, tzinfo=time_zone(name)) for month in (1, 7)]
         return [(moment.tzname(), moment.utcoffset()) for moment in moments]
 
     for region, *names in ZONE_NAMES:
-        if region == zone or (seasons(region) == seasons(zone) and names[0] in str(seasons(zone))):
+        if region == zone or (seasons(region) == seasons(zone) and names[0] in dict(seasons(zone))):
             return names
     raise not_implemented(f"the name of the time zone {zone} (the pattern VV writes its id)")

@@ -12,7 +12,7 @@ from pyrite.planner.analyzer.expressions import Resolver
 from pyrite.planner.analyzer.extraction import aggregates_in, extract, is_aggregate, refuse_special
 from pyrite.planner.analyzer.naming import shown
 from pyrite.planner.analyzer.scope import expose_hidden
-from pyrite.planner.analyzer.sessions import merge_sessions
+from pyrite.planner.analyzer.time_windows import merge_sessions
 from pyrite.planner.calls import Apply, WindowCall
 from pyrite.planner.functions import ANY, Kind, define, repeated
 from pyrite.planner.plans import Aggregate, Plan

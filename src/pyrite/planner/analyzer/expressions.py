@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-import datetime as dt
 import re
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
@@ -12,7 +11,6 @@ from pyrite.model import datetimes
 from pyrite.model import types as t
 from pyrite.model.errors import AnalysisException, ParseException, suggestion
 from pyrite.model.expressions import Alias, Attribute, Binding, Expr, Literal, OuterReference, SortOrder, Variable
-from pyrite.model.semantics import time_zone
 from pyrite.model.tree import MAX_DEPTH, new_id, too_deep
 from pyrite.native.casts import Mode
 from pyrite.planner import coercion
@@ -37,7 +35,6 @@ _WITHOUT_PARENTHESES = {
     "user",
     "session_user",
 }
-_RELATIVE_DAYS = {"today": 0, "tomorrow": 1, "yesterday": -1}
 
 
 class NeedsOuterQuery(AnalysisException):
@@ -83,6 +80,9 @@ class Resolver:
         resolver = Resolver(self.analyzer, [])
         resolver._variables, resolver._user_functions = arguments, {}
         return resolver
+
+    def define(self, name: str, value: Expr) -> None:
+        self._variables = {**self._variables, name: value}
 
     def call(self, name: str, *args: Expr) -> Apply:
         """A built-in function of arguments that are resolved."""
@@ -405,16 +405,7 @@ def plain_strings(kind: t.DataType) -> t.DataType:
 
 
 def _typed_literal(text: str, target: t.DataType, zone: str) -> Literal:
-    word, written = text.strip().lower(), text
-    now = dt.datetime.now(time_zone(zone))
-    if word in _RELATIVE_DAYS:
-        written = str(now.date() + dt.timedelta(_RELATIVE_DAYS[word]))
-    elif word in ("now", "epoch"):
-        written = now.isoformat() if word == "now" else "1970-01-01 00:00:00Z"
-    if target == t.DATE:
-        value = datetimes.parse_date(written)
-    else:
-        value = datetimes.parse_timestamp(written, zone if target == t.TIMESTAMP else None)
+    value = datetimes.parse_constant(text, target, zone)
     if value is None:
         raise ParseException(f"{text!r} is not a valid {t.sql_name(target)} literal.", "INVALID_TYPED_LITERAL")
     return Literal(value, target)

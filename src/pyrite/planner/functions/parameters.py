@@ -153,7 +153,7 @@ def _cast_value(literal: Literal, target: t.DataType, zone: str) -> Any:
     elif isinstance(source, t.NumericType) and target == t.DOUBLE:
         result = float(value)
     elif source == t.STRING and isinstance(target, t.DatetimeType):
-        result = datetimes.parse(value, target, zone)
+        result = datetimes.parse_constant(value, target, zone)
     elif (source, target) == (t.DATE, t.TIMESTAMP) and t.LONG.holds(value * datetimes.DAY):
         result = datetimes.to_instant(value * datetimes.DAY, zone)
     return NO_DEFAULT if result is None else result

@@ -20,8 +20,6 @@ CLOCK_UNITS = {
     "MILLISECOND": 1000,
     "MICROSECOND": 1,
 }
-OVERFLOW = "@ArithmeticException"
-"""For `fail`: an overflow to which Spark gives no condition."""
 
 
 def is_try(call: Apply) -> bool:

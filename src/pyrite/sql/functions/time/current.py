@@ -73,7 +73,7 @@ def current_time(precision: int | None = None) -> Column:
     return call("current_time", *given(precision))
 
 
-@scalar(returns=t.STRING, duckdb=lambda call: quote(datetimes.zone_id(call.zone)))
+@scalar(returns=t.STRING, duckdb=lambda call: quote(call.zone))
 def current_timezone() -> Column:
     """The session's time zone."""
     return call("current_timezone")

@@ -10,7 +10,7 @@ from pyrite.model.errors import not_implemented
 from pyrite.native import decimals
 from pyrite.planner.functions import ANY, INTEGRAL, Apply, exactly, scalar
 from pyrite.sql.functions.build import Column, ColumnOrName, call
-from pyrite.sql.functions.time.common import ANY_INSTANT, OVERFLOW, floor_div, has_nullable_argument, or_fail
+from pyrite.sql.functions.time.common import ANY_INSTANT, floor_div, has_nullable_argument, or_fail
 
 __all__ = [
     "date_from_unix_date",
@@ -73,9 +73,8 @@ def _from_count(unit: int, takes: Any) -> Callable[..., Any]:
         else:
             limit = (2**63 - 1) // unit
             micros = f"CASE WHEN {count} BETWEEN {-limit} AND {limit} THEN CAST({count} AS BIGINT) * {unit} END"
-        return (
-            f"""make_timestamptz({or_fail(micros, [count], OVERFLOW, "'No timestamp has the count '", count, "'.'")})"""
-        )
+        message = "'No timestamp has the count '", count, "'.'"
+        return f"make_timestamptz({or_fail(micros, [count], 'DATETIME_OVERFLOW', *message)})"
 
     return scalar(
         takes=[takes],

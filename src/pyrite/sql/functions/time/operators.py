@@ -21,7 +21,6 @@ from pyrite.planner.operators.arithmetic import operand_mismatch
 from pyrite.sql.functions.time.arithmetic import DAY_COUNTS
 from pyrite.sql.functions.time.clock import time_within_day
 from pyrite.sql.functions.time.common import (
-    OVERFLOW,
     has_nullable_argument,
     is_strict,
     is_try,
@@ -38,6 +37,7 @@ _INTERVALS = (t.AnsiIntervalType, t.CalendarIntervalType)
 _TIMESTAMPS = (t.TimestampType, t.TimestampNTZType)
 _WITH_CLOCK = (t.DayTimeIntervalType, t.CalendarIntervalType)
 _WHOLE_DAYS = t.DayTimeIntervalType(t.DayTimeIntervalType.DAY)
+_NO_CONDITION = "@ArithmeticException"
 _TOO_LONG = "INTERVAL_ARITHMETIC_OVERFLOW.WITH_SUGGESTION"
 
 
@@ -144,8 +144,8 @@ def _interval_sum(of: Operands) -> str:
 def _scaled_count(of: Operands) -> str:
     attempt = scaled_count(of.symbol, of.left, of.left_type, of.right, of.right_type)
     if of.symbol == "*":
-        return of.checked(attempt, OVERFLOW)
-    condition = _TOO_LONG if isinstance(of.right_type, t.IntegralType) else OVERFLOW
+        return of.checked(attempt, _NO_CONDITION)
+    condition = _TOO_LONG if isinstance(of.right_type, t.IntegralType) else _NO_CONDITION
     return of.unless_zero(of.checked(attempt, condition), raises=not is_try(of.call))
 
 
@@ -292,19 +292,16 @@ def _overload_sign(name: str, sql: str, shown: str | None = None) -> None:
     """The most negative interval has no opposite."""
 
     def lower(call: Apply, value: str) -> str:
-        condition = "INTERVAL_ARITHMETIC_OVERFLOW.WITHOUT_SUGGESTION"
-        attempt = f"TRY({sql}({value}))"
-        return attempt if _is_small(call) else or_fail(attempt, [value], condition, "'The interval is too long.'")
+        lowest, written = -(2**31 if isinstance(call.type, t.YearMonthIntervalType) else 2**63), call.literal(0)
+        if written is not None and written.value != lowest:
+            return f"{sql}({value})"
+        too_long = fail("INTERVAL_ARITHMETIC_OVERFLOW.WITHOUT_SUGGESTION", "'The interval is too long.'")
+        return f"CASE WHEN {value} = {lowest} THEN {too_long} ELSE {sql}({value}) END"
 
     def is_interval(*kinds: t.DataType) -> bool:
         return len(kinds) == 1 and isinstance(kinds[0], t.AnsiIntervalType)
 
     define(name, when=is_interval, takes=[ANY], returns=same_as(0), duckdb=lower, shown=shown)
-
-
-def _is_small(call: Apply) -> bool:
-    written = call.literal(0)
-    return written is not None and written.value not in (-(2**31), -(2**63))
 
 
 _overload_sign("$minus", "-", "(- {0})")

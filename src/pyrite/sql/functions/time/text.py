@@ -87,7 +87,7 @@ def _known_result(call: Apply, target: t.DataType) -> int | None:
     if None in values or call.types[0] != t.STRING:
         return None
     if len(values) == 1:
-        return datetimes.parse(values[0], target, call.zone)
+        return datetimes.parse_constant(values[0], target, call.zone)
     from pyrite.native.patterns.parsing import parser_of
 
     parser = parser_of(values[1], _policy_for(call, target) == "LEGACY")
@@ -113,7 +113,7 @@ def _converted(target: t.DataType, call: Apply, value: str, pattern: str | None 
 def _may_be_null(call: Apply) -> bool:
     if len(call.args) > 1:
         return nullable_unless_strict(call)
-    return is_try(call) or has_nullable_argument(call) or coercion.cast_adds_nulls(call.types[0], call.type)
+    return has_nullable_argument(call) or coercion.cast_adds_nulls(call.types[0], call.type)
 
 
 def _converts_to(target: t.DataType, *also_takes: Takes, **details: Any) -> Callable[..., Any]:

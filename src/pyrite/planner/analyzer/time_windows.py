@@ -1,17 +1,27 @@
-"""Grouping by `session_window`: among rows whose other keys are equal, sessions that touch become one."""
+"""Grouping by `window` and by `session_window`."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
 from pyrite.model.expressions import Alias, Expr, Named
+from pyrite.planner import syntax as s
 from pyrite.planner.analyzer.expressions import Resolver
 from pyrite.planner.calls import Apply
 from pyrite.planner.parser import parse_expression
 
 
+def name_windows(keys: Sequence[Expr], resolver: Resolver) -> None:
+    """Let the select list refer to a window among the grouping keys by its function's name."""
+    for key in keys:
+        if isinstance(key, s.Call) and key.function in ("window", "session_window"):
+            name = str(key.function)
+            if resolver.find(s.Name((name,))) is None:
+                resolver.define(name, resolver.resolve(key))
+
+
 def merge_sessions(keys: Sequence[Named], resolver: Resolver) -> list[Named]:
-    """The grouping keys, with a row's own session replaced by the merged one that holds it."""
+    """The grouping keys. Among rows whose other keys are equal, sessions that touch become one."""
     return [
         key.replace(child=_merged(key.child, [other for other in keys if other is not key], resolver))
         if isinstance(key, Alias) and isinstance(key.child, Apply) and key.child.name == "session_window"
