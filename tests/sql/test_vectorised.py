@@ -187,3 +187,14 @@ def test_a_limit_stops_a_map(spark):
             yield pd.DataFrame({"n": [1]})
 
     assert column(spark.range(2).mapInPandas(endless, "n int").limit(2)) == [1, 1]
+
+
+def test_a_map_sees_the_partitions_that_were_asked_for(spark):
+    def keys(batches):
+        yield from (pd.DataFrame({"k": rows.k.unique()}) for rows in [pd.concat(batches)])
+
+    frame = spark.range(100_000).select((F.col("id") % 20).alias("k")).repartition("k")
+    frame = frame.withColumn("k", F.udf(lambda k: k, "long")("k"))
+    assert sorted(column(frame.mapInPandas(keys, "k long"))) == list(range(20))
+    assert sorted(frame.rdd.mapPartitions(set).collect()) == [(k,) for k in range(20)]
+    assert frame.rdd.getNumPartitions() == 2

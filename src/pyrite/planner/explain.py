@@ -16,7 +16,7 @@ from pyrite.planner.queries import Query
 from pyrite.storage.source import Source
 
 _MAX_ITEMS = 25
-_BOOKKEEPING = ("positions", "extra", "hides", "opaque", "operator", "id")
+_BOOKKEEPING = ("positions", "extra", "hides", "opaque", "operator", "id", "is_row_wise", "is_stable")
 
 
 def tree_text(root: Node) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from pyrite.native.database import Database
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 MAX_ROWS = 100_000
 """The rows are held in the driver's memory."""
 _FIRST_PORTION = 1024
-_GROWTH = 4
+_MAX_GROWTH = 32
 _MAX_PORTION_BYTES = 128 << 20
 
 
@@ -78,30 +78,34 @@ class FirstRows(Source):
     def _gather(self, cursor: Cursor, sql: str) -> pa.Table:
         import pyarrow as pa
 
-        found, missing = [], self._count
-        for portion in _portions(cursor.sql(sql).to_arrow_reader(_FIRST_PORTION)):
-            source = _Portion(portion, self._input, self._partitions)
-            plan: p.Plan = p.Scan(source, list(self._input.output), tuple(range(len(source.schema))))
-            for node in reversed(self._chain):
-                plan = node.replace(child=plan)
-            fragment = Fragment(p.Limit(missing, 0, plan), Database.current())
-            found.append(fragment.run(lambda cursor, sql: cursor.sql(sql).to_arrow_table()))
-            missing -= len(found[-1])
-            if not missing:
+        reader = cursor.sql(sql).to_arrow_reader(_FIRST_PORTION)
+        nothing = pa.record_batch([pa.nulls(0, kind) for kind in reader.schema.types], schema=reader.schema)
+        found = [self._run(_take(reader, 1) or [nothing], self._count)]
+        missing, length = self._count - len(found[0]), 1
+        while missing:
+            # As many as should be enough, going by the share of the last portion that passed.
+            length *= min(_MAX_GROWTH, 2 + missing * 3 // (2 * len(found[-1]) + 1))
+            if not (portion := _take(reader, length)):
                 break
+            found.append(self._run(portion, missing))
+            missing -= len(found[-1])
         return pa.concat_tables(found)
 
+    def _run(self, portion: list[pa.RecordBatch], count: int) -> pa.Table:
+        source = _Portion(portion, self._input, self._partitions)
+        plan: p.Plan = p.Scan(source, list(self._input.output), tuple(range(len(source.schema))))
+        for node in reversed(self._chain):
+            plan = node.replace(child=plan)
+        fragment = Fragment(p.Limit(count, 0, plan), Database.current())
+        return fragment.run(lambda cursor, sql: cursor.sql(sql).to_arrow_table())
 
-def _portions(reader: pa.RecordBatchReader) -> Iterator[list[pa.RecordBatch]]:
-    """There is at least one, though it may have no rows."""
-    import pyarrow as pa
 
-    nothing = pa.record_batch([pa.nulls(0, kind) for kind in reader.schema.types], schema=reader.schema)
-    portion, size, length = [], 0, 1
+def _take(reader: pa.RecordBatchReader, count: int) -> list[pa.RecordBatch]:
+    """The next batches, or as many as fit in a portion."""
+    portion, size = [], 0
     for batch in reader:
         portion.append(batch)
         size += batch.nbytes
-        if len(portion) == length or size > _MAX_PORTION_BYTES:
-            yield portion
-            portion, size, length = [], 0, length * _GROWTH
-    yield portion or [nothing]
+        if len(portion) == count or size > _MAX_PORTION_BYTES:
+            break
+    return portion

@@ -1,4 +1,4 @@
-"""How many partitions a plan has, where a user could tell."""
+"""How many partitions a plan has: where a user could tell, and where the planner may choose."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from pyrite.planner.plans import Plan
 _BYTES_PER_PARTITION = 128 << 20
 # Below this much data, a second task costs more than it saves.
 _MIN_BYTES_PER_PARTITION = 256 << 10
+_FEW_ROWS = 50_000
 
 
 def observed_partitions(plan: Plan) -> int | None:
@@ -34,6 +35,30 @@ def observed_partitions(plan: Plan) -> int | None:
                 return None
 
 
+def _down_to_shuffle(plan: Plan) -> list[Plan]:
+    """The plan, and its inputs for as long as each takes its partitions from the next."""
+    chain = [plan]
+    while True:
+        match chain[-1]:
+            case p.Project() | p.Filter() | p.Generate() | p.Positions() | p.Sort(is_global=False):
+                chain.append(chain[-1].children[0])
+            case p.MapBatches(keys=None) | p.Repartition(shuffles=False):
+                chain.append(chain[-1].children[0])
+            case _:
+                return chain
+
+
+def with_keys_together(plan: Plan, cores: int) -> Plan:
+    """After `repartition(keys)` the count is free, but code that sees whole partitions relies on the keys."""
+    *above, shuffle = _down_to_shuffle(plan)
+    if not isinstance(shuffle, p.Repartition) or shuffle.is_fixed:
+        return plan
+    plan = p.Repartition(free_partitions(shuffle, cores), None, (), False, shuffle.replace(is_fixed=True))
+    for node in reversed(above):
+        plan = node.replace(child=plan)
+    return plan
+
+
 def python_tasks(node: p.MapBatches, cores: int) -> int | None:
     """How many tasks share a node's work, where that is not simply one for each of its input's partitions.
 
@@ -43,26 +68,31 @@ def python_tasks(node: p.MapBatches, cores: int) -> int | None:
         return 1
     if node.keys is None and not (node.is_row_wise and _partitions_are_incidental(node.child)):
         return None
-    return 1 if node.child.is_small else max(cores, free_partitions(node.child, cores))
+    return 1 if node.child.is_small else free_partitions(node.child, cores, least=cores)
 
 
 def _partitions_are_incidental(plan: Plan) -> bool:
     """A limit leaves one partition, but not because the program asked for it."""
-    while isinstance(plan, p.Project | p.Filter | p.Generate | p.Positions) or _is_row_wise(plan):
-        plan = plan.children[0]
-    return isinstance(plan, p.Limit) or observed_partitions(plan) is None
+    *above, last = _down_to_shuffle(plan)
+    is_after_limit = isinstance(last, p.Limit) and not any(isinstance(node, p.Repartition) for node in above)
+    return is_after_limit or observed_partitions(plan) is None
 
 
-def _is_row_wise(plan: Plan) -> bool:
-    return isinstance(plan, p.MapBatches) and plan.is_row_wise
-
-
-def free_partitions(plan: Plan, cores: int) -> int:
-    """A count that keeps the cores busy, for a plan whose partitions nobody can observe."""
+def free_partitions(plan: Plan, cores: int, least: int = 1) -> int:
+    """A count that keeps the cores busy, for a plan whose partitions nobody can predict. `coalesce` bounds it."""
     if plan.is_small:
         return 1
     sizes = [node.source.size for node in plan.walk() if isinstance(node, p.Scan)]
-    if None in sizes:
-        return cores
     size = sum(size or 0 for size in sizes)
-    return max(1, min(cores, size // _MIN_BYTES_PER_PARTITION), size // _BYTES_PER_PARTITION)
+    count = cores if None in sizes else max(least, min(cores, size // _MIN_BYTES_PER_PARTITION))
+    bounds = [node.count for node in _down_to_shuffle(plan) if isinstance(node, p.Repartition)]
+    return min([max(count, size // _BYTES_PER_PARTITION), *bounds])
+
+
+def has_few_rows(plan: Plan) -> bool:
+    """A guess, for choosing between two ways to fetch them."""
+    while isinstance(plan, p.Project | p.Filter | p.Sort):
+        plan = plan.child
+    if isinstance(plan, p.Limit) and plan.count is not None:
+        return plan.count <= _FEW_ROWS or plan.is_small
+    return plan.is_small or isinstance(plan, p.Aggregate | p.Distinct)

@@ -22,7 +22,7 @@ from pyrite.native.types import duck_type
 from pyrite.planner import plans as p
 from pyrite.planner.codegen.generator import Generator
 from pyrite.planner.codegen.relation import Need, Order
-from pyrite.planner.partitions import free_partitions, observed_partitions, python_tasks
+from pyrite.planner.partitions import free_partitions, observed_partitions, python_tasks, with_keys_together
 from pyrite.storage.memory import DatasetRows
 
 if TYPE_CHECKING:
@@ -161,6 +161,7 @@ def _spooled_shuffle(database: Database, senders: Callable[[str], Dataset], redu
 
 def distribute(plan: p.Plan, database: Database) -> Dataset:
     """The plan's rows as a columnar dataset of internal batches, for workers to read."""
+    plan = with_keys_together(plan, database.engine.cores)
     if isinstance(plan, p.MapBatches):
         mapped = _run_python(plan, database)
         if observed_partitions(plan) in (None, mapped.num_partitions):

@@ -11,8 +11,9 @@ import tempfile
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from io import BytesIO
 from itertools import pairwise
-from typing import BinaryIO, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -23,6 +24,7 @@ from pyrite.native.buffers import slots
 
 # How many of the places where a batch could be cut between two groups are remembered.
 _CUTS_PER_BATCH = 32
+_MAX_INLINE_BYTES = 16 << 10
 
 
 class _Piece(NamedTuple):
@@ -37,12 +39,13 @@ class _Piece(NamedTuple):
 class Run(NamedTuple):
     """The rows that one task sends to one reducer."""
 
-    path: str
+    place: str | bytes
+    """The file's path; or the file itself, if it would be tiny."""
     schema: pa.Schema
     pieces: Sequence[_Piece]
 
     def read(self) -> Iterator[pa.RecordBatch]:
-        with pa.OSFile(self.path) as file:
+        with pa.OSFile(self.place) if isinstance(self.place, str) else pa.BufferReader(self.place) as file:
             for offset, size, start, end in self.pieces:
                 file.seek(offset)
                 yield pa.ipc.read_record_batch(file.read_buffer(size), self.schema).slice(start, end - start)
@@ -54,25 +57,29 @@ Routed = Iterator[tuple[int, list[Run]]]
 class _Spool:
     def __init__(self, folder: str) -> None:
         self._folder = folder
-        self._file: BinaryIO | None = None
+        self._file: BinaryIO = BytesIO()
+        self._path: str | None = None
         self.routes: dict[int, list[_Piece]] = defaultdict(list)
 
     def __enter__(self) -> _Spool:
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self._file:
+        if self._path:
             self._file.close()
 
     def write(self, batch: pa.RecordBatch) -> _Piece:
-        if self._file is None:
+        data, self._schema = batch.serialize(), batch.schema
+        if isinstance(held := self._file, BytesIO) and held.tell() + len(data) > _MAX_INLINE_BYTES:
             os.makedirs(self._folder, mode=0o700, exist_ok=True)
             descriptor, self._path = tempfile.mkstemp(dir=self._folder)
-            self._file, self._schema = os.fdopen(descriptor, "wb"), batch.schema
-        return _Piece(self._file.tell(), self._file.write(batch.serialize()), 0, len(batch))
+            self._file = os.fdopen(descriptor, "wb")
+            self._file.write(held.getvalue())
+        return _Piece(self._file.tell(), self._file.write(data), 0, len(batch))
 
     def routed(self) -> Routed:
-        return ((reducer, [Run(self._path, self._schema, pieces)]) for reducer, pieces in self.routes.items())
+        place: Any = self._file.getvalue() if isinstance(self._file, BytesIO) else self._path
+        return ((reducer, [Run(place, self._schema, pieces)]) for reducer, pieces in self.routes.items())
 
 
 def by_last_column(batches: Iterable[pa.RecordBatch], width: int, folder: str) -> Routed:

@@ -79,7 +79,7 @@ def assertDataFrameEqual(
     if isinstance(actual, pandas_frame) and isinstance(expected, pandas_frame):
         _assert_pandas_equal(actual, expected, checkRowOrder, ignoreColumnOrder, tolerance)
         return
-    sides = []
+    sides: list[Any] = []
     for argument, side in (("actual", actual), ("expected", expected)):
         if not isinstance(side, DataFrame | list):
             message = f"`{argument}` must be a DataFrame or a list of Rows, not {type(side).__name__}."

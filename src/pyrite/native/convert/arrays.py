@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import TypeAlias
 
 import pyarrow as pa
 
@@ -12,7 +13,7 @@ from pyrite.model.semantics import time_zone
 from pyrite.native.arrow import arrow_type
 from pyrite.native.types import contains, inner_types, stored
 
-Array = pa.Array | pa.ChunkedArray
+Array: TypeAlias = pa.Array | pa.ChunkedArray
 
 
 def zone_name(zone: str) -> str:

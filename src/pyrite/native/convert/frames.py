@@ -29,10 +29,15 @@ _CLASSES_OF_OUR_OWN = (t.UserDefinedType, t.VariantType)
 _TIMES = (t.TimestampType, t.TimestampNTZType, t.DayTimeIntervalType)
 
 
-def to_series(array: Array, kind: t.DataType, zone: str, name: str | None = None) -> pd.Series:
+def to_series(
+    array: Array, kind: t.DataType, zone: str, name: str | None = None, keeps_integers: bool = False
+) -> pd.Series:
+    """Integers beside NULLs become floats, unless `keeps_integers` or that would change them."""
     if _is_made_of_objects(kind):
         return object_series(_objects(whole(array), kind, zone)).rename(name)
-    series = _external(array, kind, zone).to_pandas(integer_object_nulls=_loses_digits(array, kind), **_OPTIONS)
+    series = _external(array, kind, zone).to_pandas(
+        integer_object_nulls=keeps_integers or _loses_digits(array, kind), **_OPTIONS
+    )
     series.name = name
     return series
 

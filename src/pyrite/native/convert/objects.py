@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import datetime as dt
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from decimal import Decimal
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -38,6 +39,10 @@ def python_values(array: pa.Array | pa.ChunkedArray, kind: t.DataType) -> list[A
             if len(micros) and micros.min() >= _FIRST_MICROSECOND and micros.max() <= _LAST_MICROSECOND:
                 return with_nulls(micros.view("datetime64[us]").tolist(), array)
     return _one_by_one(array, kind)
+
+
+def rows_from(columns: Sequence[Sequence[Any]], length: int) -> Iterable[tuple[Any, ...]]:
+    return zip(*columns, strict=True) if columns else repeat((), length)
 
 
 def _one_by_one(array: pa.Array, kind: t.DataType) -> list[Any]:

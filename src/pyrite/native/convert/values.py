@@ -140,6 +140,8 @@ def convert_column(values: list[Any], field: t.StructField, strict: bool) -> lis
         present = list(filter(None, values)) or [0]
         if kind.holds(min(present)) and kind.holds(max(present)):
             return values
+    if classes == {dt.date} and kind == t.DATE:
+        return list(map({day: kind.toInternal(day) for day in set(values)}.__getitem__, values))
     return list(map(converter(kind, field.nullable, f"The field `{field.name}`", strict), values))
 
 

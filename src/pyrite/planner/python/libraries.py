@@ -143,7 +143,7 @@ class Pandas(Library):
         kind = self._call.schema[position].dataType
         if isinstance(kind, t.StructType) and self._call.function.eval_type.has("SCALAR"):
             return self._frames.to_frame(array.flatten(), len(array), kind, self._zone)
-        return self._frames.to_series(array, kind, self._zone, f"_{position}")
+        return self._frames.to_series(array, kind, self._zone, f"_{position}", isinstance(kind, t.ArrayType))
 
     def table(self, batches: Sequence[pa.RecordBatch], schema: t.StructType) -> Any:
         rows = batches[0] if len(batches) == 1 else pa.Table.from_batches(batches)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Iterator, Sequence
-from itertools import chain, repeat, starmap
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +14,7 @@ from pyrite.engine.dataset import Partition
 from pyrite.native.arrow import arrow_type
 from pyrite.native.batches import batch_from, resized
 from pyrite.native.buffers import flags
-from pyrite.native.convert.objects import python_values
+from pyrite.native.convert.objects import python_values, rows_from
 from pyrite.native.convert.plain import bitmap
 from pyrite.native.convert.results import CONVERSION_ERRORS, bad_result, coerced, misfit, nulled_if_wrong
 from pyrite.planner.python.function import EvalType, Invocation
@@ -78,9 +78,14 @@ def _by_batch(step: Step, batches: Batches) -> Batches:
 
 def _row_by_row(call: Invocation, function: Any, arguments: pa.RecordBatch) -> pa.Array:
     columns = [python_values(array, f.dataType) for array, f in zip(arguments.columns, call.schema, strict=True)]
-    values = list(map(function, *columns) if columns else starmap(function, repeat((), len(arguments))))
-    if len(values) < len(arguments):
-        raise bad_result(f"`{call.function.name}` raised StopIteration.", "STOP_ITERATION_OCCURRED")
+    # A call from Python code, with its arguments spelled out, is faster than one from `map`.
+    match columns:
+        case [only]:
+            values = [function(a) for a in only]
+        case [first, second]:
+            values = [function(a, b) for a, b in zip(first, second, strict=True)]
+        case _:
+            values = [function(*row) for row in rows_from(columns, len(arguments))]
     if call.function.eval_type is EvalType.SQL_BATCHED_UDF:
         return nulled_if_wrong(values, call.returns)
     try:

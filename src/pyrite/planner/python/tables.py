@@ -15,7 +15,7 @@ from pyrite.model import types as t
 from pyrite.native.arrow import arrow_type
 from pyrite.native.batches import batch_from, groups, resized
 from pyrite.native.buffers import as_arrow
-from pyrite.native.convert.objects import python_values
+from pyrite.native.convert.objects import python_values, rows_from
 from pyrite.native.convert.results import CONVERSION_ERRORS, bad_result, coerced, misfit, nulled_if_wrong
 from pyrite.native.convert.values import field_values
 from pyrite.planner.python.function import EvalType, Invocation, SkipRestOfInputTableException
@@ -86,7 +86,7 @@ class CallTableFunction(NamedTuple):
             arrays = zip(batch.select(self.call.positions).columns, self.call.schema, strict=True)
             columns = [python_values(array, field.dataType) for array, field in arrays]
             kept = batch.select(self.kept)
-            yield from self._beside(kept, results(zip(*columns, strict=True) if columns else repeat((), len(batch))))
+            yield from self._beside(kept, results(rows_from(columns, len(batch))))
             last = kept[-1:]
             if is_done:
                 break

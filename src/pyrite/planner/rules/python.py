@@ -121,7 +121,8 @@ def _without_lateral_join(join: Plan) -> Plan:
     """Where the right side only computes from the left side's row, it is computed on the left side's rows."""
     if not isinstance(join, p.Join) or not join.bindings:
         return join
-    chain, leaf = [], join.right
+    chain: list[p.Project | p.Filter | p.Generate] = []
+    leaf = join.right
     while isinstance(leaf, p.Project | p.Filter | p.Generate):
         chain, leaf = [leaf, *chain], leaf.child
     if not isinstance(leaf, p.InlineTable) or leaf.rows != ((),) or not any(map(_has_python, chain)):

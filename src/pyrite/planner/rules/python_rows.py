@@ -162,7 +162,7 @@ def _uncorrelated(plan: p.Plan) -> tuple[p.Plan, list[Expr]]:
     if not isinstance(plan, p.Filter):
         return plan, []
     child, correlated = _uncorrelated(plan.child)
-    own = []
+    own: list[Expr] = []
     for condition in conjuncts(plan.condition):
         (correlated if condition.find(OuterReference) else own).append(condition)
     if not correlated:
@@ -176,7 +176,8 @@ def as_map_batches(node: p.Plan) -> p.Plan:
         return node
     from pyrite.planner.python.scalars import CallForEachRow, Step
 
-    positions = {column.id: position for position, column in enumerate([*node.child.output, *node.calls])}
+    available = [*node.child.output, *[alias.attribute for alias in node.calls]]
+    positions = {column.id: position for position, column in enumerate(available)}
     steps = []
     for alias in node.calls:
         call: Any = alias.child

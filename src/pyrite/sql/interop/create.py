@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterator, Sequence
-from itertools import islice
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
-from pyrite.engine.dataset import Dataset, Narrow, Partition
+from pyrite.engine.dataset import Dataset, Narrow
 from pyrite.model import types as t
 from pyrite.model.errors import PySparkTypeError
+from pyrite.native.convert.rdds import RowsToArrow
 from pyrite.native.convert.values import convert_rows
 from pyrite.native.rows import collector_paused
 from pyrite.native.types import contains
 from pyrite.planner.analyzer.expressions import plain_strings
-from pyrite.planner.physical import BATCH_ROWS
 from pyrite.rdd.rdd import RDD
 from pyrite.sql.arguments import data_type
 from pyrite.sql.interop.inference import check_determined, infer_schema
@@ -57,7 +56,7 @@ def source_of(session: SparkSession, data: Any, schema: Any, sampling_ratio: flo
     renamed = with_names(kind, names)
     if isinstance(data, RDD):
         records = data._dataset
-        batches = Dataset(_RowsToArrow(kind, strict), records.num_partitions, [Narrow(records)], columnar=True)
+        batches = Dataset(RowsToArrow(kind, strict), records.num_partitions, [Narrow(records)], columnar=True)
         return DatasetRows(batches, renamed)
     with collector_paused():
         columns = convert_rows(data, kind, strict)
@@ -86,15 +85,3 @@ def _infer_from_rdd(rdd: RDD[Any], names: Sequence[str] | None, sampling_ratio: 
 
 def _one_of_each_shape(rows: Any) -> Any:
     return {infer_schema([row]): row for row in rows}.values()
-
-
-class _RowsToArrow(NamedTuple):
-    schema: t.StructType
-    strict: bool
-
-    def compute(self, partition: Partition) -> Iterator[Any]:
-        from pyrite.native.arrow import batch_of
-
-        records = partition.inputs[0]()
-        while rows := list(islice(records, BATCH_ROWS)):
-            yield batch_of(convert_rows(rows, self.schema, self.strict), len(rows), self.schema)

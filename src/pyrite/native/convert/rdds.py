@@ -1,0 +1,34 @@
+"""The operators between an RDD's records and a DataFrame's batches."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import chain, islice
+from typing import Any, NamedTuple
+
+from pyrite.engine.dataset import Partition
+from pyrite.model import types as t
+from pyrite.model.row import Row
+from pyrite.native.convert.values import convert_rows
+from pyrite.native.rows import rows_of
+
+_ROWS_PER_BATCH = 10_000
+
+
+class RowsToArrow(NamedTuple):
+    schema: t.StructType
+    strict: bool
+
+    def compute(self, partition: Partition) -> Iterator[Any]:
+        from pyrite.native.arrow import batch_of
+
+        records = partition.inputs[0]()
+        while rows := list(islice(records, _ROWS_PER_BATCH)):
+            yield batch_of(convert_rows(rows, self.schema, self.strict), len(rows), self.schema)
+
+
+class ArrowToRows(NamedTuple):
+    schema: t.StructType
+
+    def compute(self, partition: Partition) -> Iterator[Row]:
+        return chain.from_iterable(rows_of(batch, self.schema) for batch in partition.inputs[0]())
