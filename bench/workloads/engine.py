@@ -45,7 +45,7 @@ def placements(*_: object) -> Job:
 
 
 WORKLOADS = [
-    Workload("engine/1,000 empty tasks in one job", empty_tasks, peers=("spark",)),
+    Workload("engine/1,000 empty tasks in one job", empty_tasks, peers=()),
     Workload("engine/1,000 jobs of one empty task", tasks_one_by_one, peers=()),
     Workload("engine/placing 100,000 tasks on 1,000 nodes", placements, peers=(), needs_session=False),
 ]

@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import functools
+import pickle
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 from operator import add, itemgetter
 from pathlib import Path
 from typing import Any
@@ -24,6 +27,33 @@ def _bags() -> Any:
 
 def _lines(path: Path) -> Any:
     return _bags().read_text(path, blocksize=path.stat().st_size // steps.PARTITIONS + 1).str.rstrip("\n")
+
+
+def _exchange(pairs: Any, place: Callable[[Any], int], finish: Callable[[Iterable[Any]], list[Any]]) -> Any:
+    """Partition pairs by `place(key)`, and `finish` each part. A bag's own `groupby` takes many times as long.
+
+    Only bytes pass between the workers, since Dask would inspect a list of pairs item by item.
+    """
+    from dask import delayed
+
+    def split(part: Iterable[Any]) -> list[bytes]:
+        buckets: list[list[Any]] = [[] for _ in range(steps.PARTITIONS)]
+        for pair in part:
+            buckets[place(pair[0])].append(pair)
+        return [pickle.dumps(bucket) for bucket in buckets]
+
+    def gather(buckets: list[bytes]) -> list[Any]:
+        return finish(pair for bucket in buckets for pair in pickle.loads(bucket))
+
+    sent = pairs.map_partitions(split).to_delayed()
+    return _bags().from_delayed([delayed(gather)([part[n] for part in sent]) for n in range(steps.PARTITIONS)])
+
+
+def _grouped(pairs: Iterable[Any]) -> list[Any]:
+    groups = defaultdict(list)
+    for key, value in pairs:
+        groups[key].append(value)
+    return list(groups.items())
 
 
 def word_count(data: Path) -> Job:
@@ -48,8 +78,8 @@ def page_rank(data: Path) -> Job:
     key = itemgetter(0)
 
     def job() -> list[tuple[str, float]]:
-        grouped = _lines(data / "links.txt").map(steps.parse_link).groupby(key, shuffle="tasks")
-        links = grouped.map(lambda page: (page[0], [target for _, target in page[1]])).persist()
+        edges = _lines(data / "links.txt").map(steps.parse_link)
+        links = _exchange(edges, lambda page: int(page[4:]) % steps.PARTITIONS, _grouped).persist()
         ranks = links.map(lambda page: (page[0], 1.0)).repartition(npartitions=1)
         for _ in range(steps.PAGE_RANK_ROUNDS):
             shares = links.join(ranks, key).map(lambda pair: list(steps.shares(pair[1][1], pair[0][1]))).flatten()
@@ -67,13 +97,16 @@ def gradient_descent(_: Path) -> Job:
 
 
 def sort_by_key(data: Path) -> Job:
-    """A bag has no sort. This groups by ranges of keys, given in advance, and sorts each range."""
+    """A bag has no sort. This partitions by ranges of keys, given in advance, and sorts each range."""
     pairs = _lines(data / "records.txt").map(steps.parse_record)
 
     def job() -> list[Any]:
-        ranges = pairs.groupby(lambda pair: (ord(pair[0][0]) - ord("a")) * steps.PARTITIONS // 26, shuffle="tasks")
-        outlines = ranges.map(lambda group: next(steps.outline(sorted(group[1], key=itemgetter(0)))))
-        return steps.overall(sorted(outlines.compute(), key=itemgetter(1)))
+        outlines = _exchange(
+            pairs,
+            lambda key: (ord(key[0]) - ord("a")) * steps.PARTITIONS // 26,
+            lambda part: list(steps.outline(sorted(part, key=itemgetter(0)))),
+        )
+        return steps.overall(outlines.compute())
 
     return job
 
