@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
 
 from pyrite.model.errors import AnalysisException, suggestion
 from pyrite.model.semantics import Semantics
@@ -14,6 +15,7 @@ from pyrite.planner.syntax import Call
 
 if TYPE_CHECKING:
     from pyrite.planner.analyzer import Analyzer
+    from pyrite.planner.analyzer.views import ViewDefinition
     from pyrite.storage.catalog.metastore import Metastore
 
 GLOBAL_DATABASE = "global_temp"
@@ -32,6 +34,8 @@ class SharedCatalog:
 
     def __init__(self, settings: Mapping[str, str]) -> None:
         self.global_views: dict[str, Plan] = {}
+        self.definitions: WeakKeyDictionary[Plan, ViewDefinition] = WeakKeyDictionary()
+        """For the temporary views that were written in SQL."""
         self._settings = settings
         self._store: Metastore | None = None
         self._lock = threading.Lock()
@@ -59,7 +63,8 @@ class Catalog:
     def find(self, path: Sequence[str], analyzer: Analyzer) -> tuple[Plan, tuple[str, ...]] | None:
         """A view or table, and the qualifier that its columns get."""
         if (plan := self.temporary_view(path)) is not None:
-            return plan, tuple(path)
+            definition = self.definition_of(plan)
+            return definition.current() if definition else plan, tuple(path)
         from pyrite.planner.analyzer.tables import find_table
 
         return find_table(path, analyzer)
@@ -67,6 +72,16 @@ class Catalog:
     def temporary_view(self, path: Sequence[str]) -> Plan | None:
         views = self._views_at(path)
         return None if views is None else views.get(path[-1].lower())
+
+    def definition_of(self, view: Plan | None) -> ViewDefinition | None:
+        return None if view is None else self.shared.definitions.get(view)
+
+    def define_view(self, name: str, definition: ViewDefinition, is_global: bool, replaces: bool) -> None:
+        definition.refuse_cycle([GLOBAL_DATABASE, name] if is_global else [name])
+        # The entry is a plan of its own, to which the definition does not refer, so that both can be freed.
+        entry = definition.plan.replace()
+        self.create_view(name, entry, is_global, replaces)
+        self.shared.definitions[entry] = definition
 
     def create_view(self, name: str, plan: Plan, is_global: bool, replaces: bool) -> None:
         views = self.global_views if is_global else self.views

@@ -16,6 +16,7 @@ from pyrite.native.sql import quote
 from pyrite.native.types import struct_of, typed
 from pyrite.storage import partitioning, paths
 from pyrite.storage.formats.base import FileFormat, FileScan, per_file, unreadable
+from pyrite.storage.formats.typed import TypedFormat
 from pyrite.storage.options import Options
 from pyrite.storage.partitioning import Spec
 from pyrite.storage.paths import File
@@ -111,7 +112,7 @@ class FileSource(Source):
 
     def read(self, request: Request) -> Reading:
         listing = self.listing
-        files = self._readable([file for file in listing if file.size or self.format.reads_empty_files])
+        files = self._readable([file for file in listing if file.size])
         fields = [*self.schema, *self.hidden_fields]
         if not files:
             nulls = [typed("NULL", fields[position].dataType) for position in request.positions]
@@ -191,6 +192,8 @@ def open_files(format: FileFormat, given: Sequence[str], schema: t.StructType | 
     files = _sound(format, [file for file in listing if file.size])
     if schema is None:
         data_schema = format.infer_schema(files)
+        if data_schema is None and listing and not isinstance(format, TypedFormat):
+            data_schema = t.StructType()  # Empty text files have no columns.
         if data_schema is None:
             message = f"There is no {format.name} data at {', '.join(roots)} to take a schema from. Give a schema."
             raise AnalysisException(message, "UNABLE_TO_INFER_SCHEMA")
@@ -206,7 +209,7 @@ def open_files(format: FileFormat, given: Sequence[str], schema: t.StructType | 
         except AnalysisException:  # The paths are gone, which the next read will report.
             return listing
 
-    data_schema = data_schema if format.keeps_nullability else data_schema.toNullable()
+    data_schema = data_schema.toNullable()
     return FileSource(format, roots, listing, list_again, data_schema, partition_schema)
 
 

@@ -65,6 +65,11 @@ class Options:
         if value is not None and value.lower() not in map(str.lower, implemented):
             raise not_implemented(f"the option {name}={value}")
 
+    def only_setting(self, key: str, *implemented: str) -> None:
+        """Like `only`, for a setting."""
+        if self.settings.get(key, implemented[0]).lower() not in implemented:
+            raise not_implemented(f"the setting {key}={self.settings[key]}")
+
     @property
     def zone(self) -> str:
         """The time zone in which timestamps are parsed and written."""

@@ -11,7 +11,7 @@ from typing import Any
 
 from pyrite.model import datetimes
 from pyrite.model import types as t
-from pyrite.model.errors import SparkRuntimeException
+from pyrite.model.errors import AnalysisException, SparkRuntimeException
 from pyrite.model.numbers import fit_decimal
 from pyrite.native.sql import quote
 from pyrite.storage.paths import File
@@ -50,7 +50,9 @@ def parse_folder(folder: str, bases: frozenset[str]) -> tuple[Spec, str]:
     current = folder
     while current not in bases and os.path.dirname(current) != current:
         name, equals, value = os.path.basename(current).partition("=")
-        if equals and name and value:
+        if equals and name and not value:
+            raise AnalysisException(f"The partition folder {current} has no value.", "EMPTY_PARTITION_COLUMN_VALUE")
+        if equals and name:
             spec = ((_unescape(name), None if value == NULL_FOLDER else _unescape(value)), *spec)
         elif spec:
             break
@@ -136,6 +138,8 @@ def _parse(text: str, kind: t.DataType, zone: str) -> Any:
             return datetimes.parse_date(text)
         case t.TimestampType() | t.TimestampNTZType():
             return datetimes.parse_timestamp(text, zone if kind == t.TIMESTAMP else None)
+        case t.TimeType():
+            return (micros := datetimes.parse_time(text)) and micros * 1000
         case t.BinaryType():
             return text.encode()
     return text if isinstance(kind, t.StringType) else None

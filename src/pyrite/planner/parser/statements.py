@@ -37,7 +37,7 @@ class StatementParser(PipeParser):
         if not is_temporary or not self.accept("VIEW"):
             return None
         if self.at("IF", "NOT", "EXISTS"):
-            raise self.error("A temporary view can't have IF NOT EXISTS.", "INVALID_SQL_SYNTAX.UNSUPPORTED_SQL_STATEMENT")
+            raise self.error("A temporary view can't have IF NOT EXISTS.", "INVALID_STATEMENT_OR_CLAUSE")
         path = self.path()
         columns = self.listed(self._commented_name) if self.at("(") else ()
         if self.accept("COMMENT"):

@@ -45,9 +45,6 @@ class FileFormat:
 
     name: ClassVar[str]
     has_row_index: ClassVar[bool] = False
-    reads_empty_files = False
-    """Whether a file of no bytes gives a row."""
-    keeps_nullability: ClassVar[bool] = False
 
     def __init__(self, options: Options) -> None:
         self.options = options

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pyrite.model import types as t
 from pyrite.model.errors import SparkRuntimeException
 from pyrite.native.sql import each, let, unless_null
-from pyrite.native.types import field_of, stored, struct_of, typed
+from pyrite.native.types import field_of, inner_types, stored, struct_of, typed
 from pyrite.storage.formats.base import FileScan, per_file
 
 Fold = Callable[[str], str]
@@ -75,26 +75,65 @@ def _widens(actual: t.DataType, wanted: t.DataType) -> bool:
             return wanted.precision - wanted.scale >= _INTEGER_DIGITS[actual.bits]
         case t.DecimalType(), t.DecimalType():
             return wanted.precision - actual.precision >= wanted.scale - actual.scale >= 0
+        case t.AnsiIntervalType(), t.AnsiIntervalType():
+            return type(actual) is type(wanted)
         case (t.FloatType(), t.DoubleType()) | (t.LongType(), t.DayTimeIntervalType()) | (t.TimeType(), t.TimeType()):
             return True
     instants = (t.TIMESTAMP, t.TIMESTAMP_NTZ)
     return (actual in instants and wanted in instants) or (actual, wanted) == (t.DATE, t.TIMESTAMP_NTZ)
 
 
-def merge_types(a: t.DataType, b: t.DataType, fold: Fold) -> t.DataType:
+def map_leaves(sql: str, kind: t.DataType, convert: Callable[[str, t.DataType], str]) -> str:
+    """A value, with `convert` applied to each of its parts that has no parts of its own."""
+
+    def mapped(value: str) -> str:
+        match shape := stored(kind):
+            case t.ArrayType():
+                return each(value, lambda item: map_leaves(item, shape.elementType, convert))
+            case t.MapType():
+                keys = map_leaves(f"map_keys({value})", t.ArrayType(shape.keyType), convert)
+                return f"map({keys}, {map_leaves(f'map_values({value})', t.ArrayType(shape.valueType), convert)})"
+            case t.StructType():
+                fields = [map_leaves(field_of(value, n), field.dataType, convert) for n, field in enumerate(shape)]
+                return unless_null([value], struct_of(fields))
+        return convert(value, shape)
+
+    def changes(part: t.DataType) -> bool:
+        return any(map(changes, inner_types(part))) if inner_types(part) else convert("value", part) != "value"
+
+    return let(mapped, sql) if changes(kind) else sql
+
+
+def map_leaf_types(kind: t.DataType, convert: Callable[[t.DataType], t.DataType]) -> t.DataType:
+    match kind := stored(kind):
+        case t.ArrayType():
+            return t.ArrayType(map_leaf_types(kind.elementType, convert))
+        case t.MapType():
+            return t.MapType(map_leaf_types(kind.keyType, convert), map_leaf_types(kind.valueType, convert))
+        case t.StructType():
+            return t.StructType([t.StructField(field.name, map_leaf_types(field.dataType, convert)) for field in kind])
+    return convert(kind)
+
+
+def merge_schemas(a: t.StructType, b: t.StructType, fold: Fold) -> t.StructType:
     """For the option mergeSchema: the fields of both."""
+    fields = {fold(field.name): field for field in a}
+    for field in b:
+        old = fields.get(fold(field.name), field)
+        fields[fold(field.name)] = t.StructField(
+            old.name, _merge(old.dataType, field.dataType, fold), True, old.metadata
+        )
+    return t.StructType(list(fields.values()))
+
+
+def _merge(a: t.DataType, b: t.DataType, fold: Fold) -> t.DataType:
     match a, b:
         case t.StructType(), t.StructType():
-            fields = {fold(field.name): field for field in a}
-            for field in b:
-                old = fields.get(fold(field.name), field)
-                kind = merge_types(old.dataType, field.dataType, fold)
-                fields[fold(field.name)] = t.StructField(old.name, kind, True, old.metadata)
-            return t.StructType(list(fields.values()))
+            return merge_schemas(a, b, fold)
         case t.ArrayType(), t.ArrayType():
-            return t.ArrayType(merge_types(a.elementType, b.elementType, fold))
+            return t.ArrayType(_merge(a.elementType, b.elementType, fold))
         case t.MapType(), t.MapType():
-            return t.MapType(merge_types(a.keyType, b.keyType, fold), merge_types(a.valueType, b.valueType, fold))
+            return t.MapType(_merge(a.keyType, b.keyType, fold), _merge(a.valueType, b.valueType, fold))
         case t.DecimalType(), t.DecimalType() if a.scale == b.scale:
             return a if a.precision > b.precision else b
     if a == b or t.VOID in (a, b):

@@ -16,7 +16,7 @@ from pyrite.storage.formats.csv import regular
 from pyrite.storage.formats.csv.dialect import Dialect
 from pyrite.storage.formats.csv.records import data_records
 from pyrite.storage.formats.csv.regular import Variant
-from pyrite.storage.formats.csv.tokens import cells_sql
+from pyrite.storage.formats.csv.tokens import BLANKS, cells_sql
 from pyrite.storage.paths import File
 from pyrite.storage.source import Request
 
@@ -90,17 +90,19 @@ class CellReader:
         items = query(table)
         if variant is None:
             return inputs.fetch(f"SELECT {', '.join(items)} FROM {table.table}")[0] if items else ()
-        has_break = "false"
-        if self.dialect.multiline is False:
-            has_break = rf"regexp_matches(concat({', '.join(map(table.cell, range(self.width)))}), '[\r\n]')"
-        sql = f"SELECT {', '.join([f'count(*) FILTER ({has_break})', *items])} FROM {table.table}"
+        # DuckDB can't be told to keep records to one line, or that a line of only tabs is blank.
+        differs = {r"[\r\n]": self.dialect.multiline is False, r"^[\x00-\x20]*$": self.dialect.separator in BLANKS}
+        pattern = "|".join(pattern for pattern, applies in differs.items() if applies)
+        text = f"concat({', '.join(map(table.cell, range(self.width)))})"
+        is_misread = f"regexp_matches({text}, '{pattern}')" if pattern else "false"
+        sql = f"SELECT {', '.join([f'count(*) FILTER ({is_misread})', *items])} FROM {table.table}"
         try:
-            ((breaks, *result),) = Database.current().fetch(sql)
+            ((misread, *result),) = Database.current().fetch(sql)
         except PySparkException as error:
             if error.getCondition() == "SPARK_JOB_CANCELLED" or files[0] in self._proven:
                 raise
             return None
-        if breaks:
+        if misread:
             return None
         self._proven.update(dict.fromkeys(files, variant))
         return tuple(result)

@@ -14,7 +14,7 @@ _STRAY_QUOTE_RULES = ("stop_at_delimiter", "stop_at_closing_quote", "skip_value"
 class Dialect(NamedTuple):
     separator: str
     quote: str
-    """Empty if nothing is quoted."""
+    """As in Spark, it is NUL if the user turns quoting off."""
     escapes: tuple[str, ...]
     """What may stand before a quote inside quotes. A record is read with the first under which it is well formed."""
     trims_start: bool
@@ -42,7 +42,7 @@ class Dialect(NamedTuple):
             raise options.invalid("lineSep", "it must not be empty.")
         return cls(
             separator_of(options),
-            character(options, "quote", '"'),
+            character(options, "quote", '"') or "\0",
             (escape,),
             options.flag("ignoreLeadingWhiteSpace"),
             options.flag("ignoreTrailingWhiteSpace"),

@@ -16,7 +16,7 @@ _SHOWN_LENGTH = 200
 
 
 def refuse_value(dialect: Dialect, number: int, name: str, kind: t.DataType, path: str, value: str) -> NoReturn:
-    start = value.split(dialect.quote or "\n")[0].split("\\")[0]
+    start = value.split(dialect.quote)[0].split("\\")[0]
     records = ((line, text) for line, text in data_records(path, dialect) if start in text)
     line = next((line for line, text in records if split_record(dialect, text)[number : number + 1] == [value]), "?")
     advice = "If that line is the header, set the option header. " if line == 1 else ""

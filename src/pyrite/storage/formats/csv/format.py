@@ -44,7 +44,7 @@ class Csv(FileFormat):
             if rows := sniffing.first_rows(file.path, dialect):
                 break
         else:
-            return t.StructType() if files else None
+            return None
         if is_strict and dialect.has_header:
             sniffing.refuse_title(file.path, rows)
         names = sniffing.column_names(rows[0], dialect, options)

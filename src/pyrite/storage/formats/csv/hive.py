@@ -26,6 +26,7 @@ class HiveText(Csv):
         as_csv = {
             "sep": self._separator.replace("\\", "\\\\"),
             "quote": "",
+            "multiLine": "false",
             "nullValue": self._null,
             "keepEmpty": "true",
             "mode": "PERMISSIVE",

@@ -9,13 +9,13 @@ from pyrite.model import types as t
 from pyrite.native.casts import to_text
 from pyrite.native.sql import let, quote
 from pyrite.storage.formats.csv.dialect import character, separator_of
+from pyrite.storage.formats.csv.tokens import BLANKS
 from pyrite.storage.formats.csv.values import parser_policy, pattern_of
 from pyrite.storage.options import Options
 
 _DEFAULT_PATTERNS = {t.TIMESTAMP: "yyyy-MM-dd'T'HH:mm:ss.SSSXXX", t.TIMESTAMP_NTZ: "yyyy-MM-dd'T'HH:mm:ss.SSS"}
 # All that numbers, booleans and dates are spelt with.
 _PLAIN_CHARACTERS = re.compile(r"[\w.+-]")
-_BLANKS = "".join(map(chr, range(1, 33)))
 
 
 class Printer:
@@ -24,11 +24,14 @@ class Printer:
         options.only("locale", "en-US", "en", "en_US", "US")
         self._options = options
         self._separator = separator_of(options)
-        self._quote = character(options, "quote", '"')
+        self._quote = character(options, "quote", '"') or "\0"
         self._escape = character(options, "escape", "\\")
         doubled = self._escape if self._escape != self._quote else ""
         self._escape_escape = character(options, "charToEscapeQuoteEscaping", doubled)
         self._quotes_all = options.flag("quoteAll")
+        self._empty = options.text("emptyValue", '""')
+        if self._quotes_all and self._empty != '""':
+            self._empty = f"{self._quote}{self._empty}{self._quote}"
         flags = {"ltrim": "ignoreLeadingWhiteSpace", "rtrim": "ignoreTrailingWhiteSpace"}
         self._trims = [function for function, name in flags.items() if options.flag(name, trims)]
 
@@ -47,7 +50,7 @@ class Printer:
         is_plain = isinstance(kind, t.NumericType | t.BooleanType | t.DateType) and not pattern
         if not is_plain or self._quotes_all or _PLAIN_CHARACTERS.search(self._separator + self._quote):
             for function in self._trims:
-                text = f"{function}({text}, {quote(_BLANKS)})"
+                text = f"{function}({text}, {quote(BLANKS[1:])})"
             text = let(lambda plain: self._quoted(plain, is_first), text)
         null = options.text("nullValue", "")
         null = f"{self._quote}{null}{self._quote}" if self._quotes_all or self._separator in null else null
@@ -60,14 +63,14 @@ class Printer:
             if special and escape:
                 escaped = f"replace({escaped}, {quote(special)}, {quote(escape + special)})"
         specials = {self._separator, "\n", "\r", options.text("lineSep", "\n")}
-        specials |= {self._quote} if self._quote and options.flag("escapeQuotes", True) else set()
+        specials |= {self._quote} if options.flag("escapeQuotes", True) else set()
         tests = [f"contains({text}, {quote(special)})" for special in sorted(specials)]
         starts = {self._quote, character(options, "comment", "#") if is_first else ""} - specials - {""}
         tests += [f"starts_with({text}, {quote(start)})" for start in sorted(starts)]
         # A line of nothing but blanks would be skipped by readers.
         tests += [f"(starts_with({text}, ' ') AND trim({text}) = '')"] if is_first else []
         needs_quotes = "true" if self._quotes_all else " OR ".join(tests)
-        empty = quote(options.text("emptyValue", 2 * self._quote))
+        empty = quote(self._empty)
         return (
             f"CASE WHEN {text} = '' THEN {empty} WHEN {needs_quotes} THEN {mark} || {escaped} || {mark} ELSE {text} END"
         )

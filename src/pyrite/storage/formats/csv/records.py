@@ -14,7 +14,7 @@ from typing import TextIO
 from pyrite.storage import lines
 from pyrite.storage.formats.base import unreadable
 from pyrite.storage.formats.csv.dialect import Dialect
-from pyrite.storage.formats.csv.tokens import Grammar, grammars
+from pyrite.storage.formats.csv.tokens import BLANKS, Grammar, grammars
 
 # A quote that is still open after this many characters is taken never to close.
 _MAX_RECORD_LENGTH = 64 << 20
@@ -86,7 +86,7 @@ class _Splitter:
         while (line := ahead.popleft() if ahead else next(self._source, None)) is not None:
             number += 1
             text = self._without_end(line)
-            if not (dialect.keeps_empty or text.strip(" ")) or (dialect.comment and text[0] == dialect.comment):
+            if not (dialect.keeps_empty or text.strip(BLANKS)) or (dialect.comment and text[0] == dialect.comment):
                 continue
             if not mark or mark not in text or any(grammar.is_complete(text) for grammar in choices):
                 yield number, text

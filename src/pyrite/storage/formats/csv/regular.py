@@ -31,7 +31,7 @@ def candidates(file: File, dialect: Dialect, width: int) -> list[Variant]:
         and dialect.encoding == "utf-8"
         and len(dialect.separator.encode()) == 1
         and dialect.separator != " "
-        and dialect.quote.isascii()
+        and " " < dialect.quote < "\x7f"
         and dialect.line_end is None
         and not dialect.keeps_empty
         and not (dialect.trims_start or dialect.trims_end or dialect.comment or dialect.skipped_lines)

@@ -13,7 +13,7 @@ from pyrite.storage.formats.csv.dialect import Dialect
 
 Cells = list[str | None]
 
-_BLANKS = "".join(map(chr, range(33)))
+BLANKS = "".join(map(chr, range(33)))
 
 
 class Grammar:
@@ -70,12 +70,12 @@ def grammars(dialect: Dialect) -> list[Grammar]:
 
 
 def _trimmed(cell: str, dialect: Dialect) -> str:
-    cell = cell.lstrip(_BLANKS) if dialect.trims_start else cell
-    return cell.rstrip(_BLANKS) if dialect.trims_end else cell
+    cell = cell.lstrip(BLANKS) if dialect.trims_start else cell
+    return cell.rstrip(BLANKS) if dialect.trims_end else cell
 
 
 def split_record(dialect: Dialect, record: str) -> Cells:
-    if not dialect.quote or dialect.quote not in record:
+    if dialect.quote not in record:
         return [_trimmed(cell, dialect) or None for cell in record.split(dialect.separator)]
     choices = grammars(dialect)
     if len(choices) == 1 or not ("\\" in record or 2 * dialect.quote in record):
@@ -88,11 +88,9 @@ def cells_sql(record: str, dialect: Dialect) -> str:
 
     def cell(text: str) -> str:
         for function, applies in (("ltrim", dialect.trims_start), ("rtrim", dialect.trims_end)):
-            text = f"{function}({text}, {quote(_BLANKS[1:])})" if applies else text
+            text = f"{function}({text}, {quote(BLANKS[1:])})" if applies else text
         return text if dialect.keeps_empty else f"nullif({text}, '')"
 
     unquoted = each(f"string_split({record}, {quote(dialect.separator)})", cell)
-    if not dialect.quote:
-        return unquoted
     quoted = row_kernel(split_record, t.ArrayType(t.STRING), (record, t.STRING), constants=[dialect])
     return f"CASE WHEN contains({record}, {quote(dialect.quote)}) THEN {quoted} ELSE {unquoted} END"

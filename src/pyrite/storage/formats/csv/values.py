@@ -13,6 +13,7 @@ from pyrite.storage.options import Options
 
 _INTEGER = r"[+-]?\d+"
 _NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
+_ZONE = r":\d+(?:\.\d*)? *[A-Za-z+-]"
 _PATTERN_OPTIONS = {
     t.DateType: "dateFormat",
     t.TimestampType: "timestampFormat",
@@ -58,7 +59,8 @@ class Values:
                 is_plain = f"CAST({attempt} AS VARCHAR) = {text}"
                 return f"CASE WHEN {is_plain} THEN {attempt} WHEN {_matches(text, _INTEGER)} THEN {attempt} END"
             case t.DecimalType():
-                return cast(f"replace({text}, ',', '')", t.STRING, kind, Mode.TRY, options.zone)
+                number = cast(f"replace({text}, ',', '')", t.STRING, kind, Mode.TRY, options.zone)
+                return f"CASE WHEN trim({text}) = {text} THEN {number} END"
             case t.FractionalType():
                 return self._float(text, kind, attempt)
         if pattern := pattern_of(kind, options):
@@ -66,6 +68,8 @@ class Values:
 
             parsed = parse_sql(text, pattern, kind, options.zone, parser_policy(options))
             return f"coalesce({parsed}, {lenient})" if options.flag("enableDateTimeParsingFallback") else parsed
+        if kind == t.TIMESTAMP_NTZ:
+            return f"CASE WHEN NOT regexp_matches({text}, '{_ZONE}') THEN {lenient} END"
         return lenient
 
     def _float(self, text: str, kind: t.DataType, attempt: str) -> str:

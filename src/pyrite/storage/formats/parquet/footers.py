@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from pyrite.model import types as t
 from pyrite.model.errors import AnalysisException, PySparkException, not_implemented
 from pyrite.model.settings import Setting, boolean
 from pyrite.native.database import Database
 from pyrite.storage.formats.base import file_list, unreadable
+from pyrite.storage.formats.typed import Layout
 from pyrite.storage.options import Options
 
 BINARY_AS_STRING = Setting("spark.sql.parquet.binaryAsString", "false", boolean)
@@ -40,15 +41,6 @@ _TYPES: dict[str, t.DataType] = {
     "time": t.TIME,
     "timestamp with time zone": t.TIMESTAMP,
 }
-
-
-class Footer(NamedTuple):
-    physical: t.StructType
-    """The columns as they are stored."""
-    declared: t.StructType | None
-    """The schema that Spark or Pyrite wrote, which also has intervals, users' types and comments."""
-    is_julian: bool
-    """Whether early dates are in the calendar of Spark 2."""
 
 
 def group_by_layout(paths: Sequence[str]) -> list[list[str]]:
@@ -81,7 +73,7 @@ def _describe(path: str) -> tuple[list[Any], list[tuple[Any, ...]], dict[bytes, 
         raise unreadable(path, "it is not Parquet, or it is cut short or damaged.", "CANNOT_READ_FILE_FOOTER") from None
 
 
-def read_footer(path: str, options: Options) -> Footer:
+def read_footer(path: str, options: Options) -> Layout:
     kinds, nodes, pairs = _describe(path)
     leaves = iter([storage for _, storage, children in nodes[1:] if not children])
     names = _top_level_names(nodes)
@@ -90,7 +82,7 @@ def read_footer(path: str, options: Options) -> Footer:
     ]
     version = pairs.get(SPARK_VERSION_KEY.encode(), b"3")
     is_julian = version < b"3" or b"org.apache.spark.legacyDateTime" in pairs
-    return Footer(t.StructType(physical), _declared(pairs.get(SPARK_SCHEMA_KEY.encode()), names), is_julian)
+    return Layout(t.StructType(physical), _declared(pairs.get(SPARK_SCHEMA_KEY.encode()), names), is_julian)
 
 
 def _top_level_names(nodes: Sequence[tuple[Any, ...]]) -> list[str]:
