@@ -139,3 +139,14 @@ def test_errors_say_what_is_wrong(spark):
         frame.select(F.format_string("%tY", F.lit(1))).collect()
     with pytest.raises(PySparkValueError, match="numBits"):
         F.sha2("s", 100)
+
+
+def test_current_database_follows_use(spark):
+    session = spark.newSession()
+    session.sql("CREATE DATABASE strings_db")
+    try:
+        session.sql("USE strings_db")
+        assert session.range(1).select(F.current_database()).first()[0] == "strings_db"
+    finally:
+        session.sql("USE default")
+        session.sql("DROP DATABASE strings_db")

@@ -58,20 +58,22 @@ def row_kernel(
     *arguments: Argument,
     constants: Sequence[Hashable] = (),
     sees_nulls: bool = False,
+    raises: bool = True,
 ) -> str:
     """SQL that calls `function(*constants, *values)` for each row, with values in their internal form.
 
     A NULL argument gives NULL, unless it `sees_nulls`. It may return None, or raise one of Spark's errors.
+    One that never `raises` needs no guard, so it can be a join's key beside other conditions.
     It must be defined once, at module level: each function and set of constants is registered for good.
     """
-    return _call(function, returns, arguments, constants, True, sees_nulls)
+    return RAISES * raises + _call(function, returns, arguments, constants, True, sees_nulls)
 
 
 def arrow_kernel(
     function: Callable[..., Any], returns: t.DataType, *arguments: Argument, constants: Sequence[Hashable] = ()
 ) -> str:
     """Like `row_kernel`, but the function takes and returns internal Arrow arrays, nulls included."""
-    return _call(function, returns, arguments, constants, False, True)
+    return RAISES + _call(function, returns, arguments, constants, False, True)
 
 
 def _call(
@@ -91,7 +93,7 @@ def _call(
             name = _names[key] = f"kernel_{len(_names)}_" + re.sub(r"\W", "", function.__name__).strip("_")
             _kernels[name] = Kernel(name, *details)
     values = ", ".join(f"CAST({sql} AS {duck_type(kind)})" for sql, kind in arguments)
-    return f"{ONCE}{RAISES}{_names[key]}({values})"
+    return f"{ONCE}{_names[key]}({values})"
 
 
 def kernels_in(sql: str) -> list[Kernel]:

@@ -11,6 +11,7 @@ from pyrite.model.expressions import Expr, Literal
 from pyrite.model.semantics import Semantics
 from pyrite.model.version import SPARK_VERSION
 from pyrite.native.sql import fail, quote
+from pyrite.planner import catalog
 from pyrite.planner.analyzer.naming import shown
 from pyrite.planner.functions import ANY, Apply, define, scalar
 from pyrite.sql.arguments import wrong_type
@@ -82,7 +83,7 @@ def _user(_: Apply) -> str:
 
 
 def _database(call: Apply) -> str:
-    return "default"
+    return catalog.current_database(call.semantics)
 
 
 _define_fact("version", lambda _: f"{SPARK_VERSION} pyrite")

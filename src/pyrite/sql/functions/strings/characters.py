@@ -71,7 +71,7 @@ def bit_length(col: ColumnOrName) -> Column:
 def _upper(call: Apply, text: str) -> str:
     return (
         f"CASE WHEN {is_ascii(text)} THEN upper({text}) "
-        f"WHEN regexp_matches({text}, '{_SPECIAL_UPPER}') THEN {in_python(str.upper, call, text)} "
+        f"WHEN regexp_matches({text}, '{_SPECIAL_UPPER}') THEN {in_python(str.upper, call, text, raises=False)} "
         f"ELSE upper(replace({text}, 'ß', 'SS')) END"
     )
 
@@ -79,7 +79,7 @@ def _upper(call: Apply, text: str) -> str:
 def _lower(call: Apply, text: str) -> str:
     return (
         f"CASE WHEN {is_ascii(text)} THEN lower({text}) "
-        f"WHEN regexp_matches({text}, '{_SPECIAL_LOWER}') THEN {in_python(str.lower, call, text)} "
+        f"WHEN regexp_matches({text}, '{_SPECIAL_LOWER}') THEN {in_python(str.lower, call, text, raises=False)} "
         f"ELSE lower({text}) END"
     )
 
@@ -114,7 +114,8 @@ def _initcap(call: Apply, text: str) -> str:
     words = each(f"string_split(lower({text}), ' ')", lambda word: f"upper(left({word}, 1)) || substr({word}, 2)")
     # Beyond these, a title-case letter may differ from the upper-case one.
     is_simple = rf"regexp_full_match({text}, '[\x00-\xDE\xE0-\x{{12F}}\x{{131}}-\x{{148}}\x{{14A}}-\x{{1C3}}]*')"
-    return f"CASE WHEN {is_simple} THEN concat_ws(' ', {words}) ELSE {in_python(_capitalize_words, call, text)} END"
+    exact = in_python(_capitalize_words, call, text, raises=False)
+    return f"CASE WHEN {is_simple} THEN concat_ws(' ', {words}) ELSE {exact} END"
 
 
 @scalar(takes=[t.STRING], returns=t.STRING, duckdb=_initcap)
@@ -128,7 +129,7 @@ def _backwards(value: str | bytes) -> str | bytes:
 
 
 def _reverse(call: Apply, value: str) -> str:
-    exact = in_python(_backwards, call, value)
+    exact = in_python(_backwards, call, value, raises=False)
     if call.type == t.BINARY:
         return exact
     # DuckDB keeps together what shows as one character, such as a letter and its accent.

@@ -174,13 +174,19 @@ def _binary_format(call: Apply) -> str:
     return _BINARY_FORMATS[name]
 
 
+def _binary_shown(call: Apply, value: str, _: str) -> str:
+    """Spark names the column after the function that does the work, but `base64` takes on the alias."""
+    template = _binary_format(call).replace("'", "")
+    return (template.replace("base64", call.name) if call.name == "to_varchar" else template).format(value)
+
+
 define(
     "to_char",
     aliases=["to_varchar"],
     when=lambda *kinds: kinds[:1] == (t.BINARY,),
     takes=[t.BINARY, constant(t.STRING)],
     formula=lambda call: _binary_format(call).format("_0"),
-    shown=lambda call, value, _: _binary_format(call).replace("'", "").format(value),
+    shown=_binary_shown,
 )
 define(
     "to_char",

@@ -17,9 +17,9 @@ from pyrite.sql.functions.build import literal
 TEXT_OR_BYTES = one_of(t.STRING, t.BINARY)
 
 
-def in_python(function: Callable[..., Any], call: Apply, *args: str) -> str:
+def in_python(function: Callable[..., Any], call: Apply, *args: str, raises: bool = True) -> str:
     """A kernel that gets the call's arguments and gives its result."""
-    return row_kernel(function, call.type, *zip(args, call.types, strict=False))
+    return row_kernel(function, call.type, *zip(args, call.types, strict=False), raises=raises)
 
 
 def by_row(function: Callable[..., Any]) -> Callable[..., str]:

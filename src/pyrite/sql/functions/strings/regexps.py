@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING
 
 from pyrite.model import types as t
@@ -38,14 +39,14 @@ def _lowering(kernel: str, native: Callable[[Apply, Translation, str], str | Non
     def lower(call: Apply, text: str, *others: str) -> str:
         from pyrite.sql.functions.strings.java_regex import matching, translation
 
-        exact = in_python(getattr(matching, kernel), call, text, *others)
+        exact = partial(in_python, getattr(matching, kernel), call, text, *others)
         written = known(call, 1)
         pattern = None if written is None else translation.for_re2(written)
         if pattern is None or (fast := native(call, pattern, text)) is None:
-            return exact
+            return exact()
         if not pattern.hazard:
             return fast
-        return f"CASE WHEN regexp_matches({text}, {quote(pattern.hazard)}) THEN {exact} ELSE {fast} END"
+        return f"CASE WHEN regexp_matches({text}, {quote(pattern.hazard)}) THEN {exact(raises=False)} ELSE {fast} END"
 
     return lower
 

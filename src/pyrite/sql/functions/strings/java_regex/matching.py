@@ -4,24 +4,32 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import lru_cache, partial
 from itertools import islice
+from typing import Any
 
-from pyrite.model.errors import SparkRuntimeException
+from pyrite.model.errors import SparkRuntimeException, not_implemented
 from pyrite.sql.functions.strings.java_regex.translation import for_python, parse_replacement
+
+
+def _engine_for(translated: str, written: str) -> Any:
+    with suppress(re.error):
+        return re.compile(translated)
+    # Slower, but it has look-behinds of varying width, forward references, \G and \X.
+    import regex
+
+    try:
+        return regex.compile(translated, regex.V1)
+    except regex.error:
+        raise not_implemented(f"the regular expression {written!r}") from None
 
 
 class _Compiled:
     def __init__(self, pattern: str, exact: bool) -> None:
         self.translation = for_python(pattern, exact)
         self.finds_hazard = re.compile(self.translation.hazard).search if self.translation.hazard else None
-        try:
-            self.engine = re.compile(self.translation.pattern)
-        except re.error:
-            # Slower, but it has look-behinds of varying width, forward references, \G and \X.
-            import regex
-
-            self.engine = regex.compile(self.translation.pattern, regex.V1)  # type: ignore[assignment]
+        self.engine = _engine_for(self.translation.pattern, pattern)
         self.search = self.engine.search
         self.find_all = self._find_stepping if self.translation.can_be_empty else self.engine.finditer
 
