@@ -62,7 +62,7 @@ def _offset(bound: Expr, by_rows: bool, order: tuple[SortOrder, ...], semantics:
     value = -negated.value if negated and negated.value is not None else constants.evaluate(bound)
     if value == 0:
         return CURRENT_ROW
-    if value is None or (by_rows and not isinstance(bound.type, t.IntegralType)):
+    if value is None or (by_rows and not (isinstance(bound.type, t.IntegralType) and t.INT.holds(value))):
         raise mismatch("SPECIFIED_WINDOW_FRAME_UNACCEPTED_TYPE", "This bound of a window frame has the wrong type.")
     offset = Literal(value, bound.type)
     if by_rows or not order:
@@ -74,7 +74,8 @@ def _offset(bound: Expr, by_rows: bool, order: tuple[SortOrder, ...], semantics:
         return Literal(constants.evaluate(cast_to(offset, key, semantics)), key)
     by_days = key == t.DATE and isinstance(bound.type, t.IntegralType)
     by_interval = isinstance(bound.type, t.AnsiIntervalType) and isinstance(key, t.DatetimeType | type(bound.type))
-    if not by_days and not by_interval:
+    splits_days = key == t.DATE and isinstance(bound.type, t.DayTimeIntervalType) and bound.type.endField != 0
+    if splits_days or not (by_days or by_interval):
         message = f"A RANGE frame over {t.sql_name(key)} can't have a bound of the type {t.sql_name(bound.type)}."
         raise mismatch("RANGE_FRAME_INVALID_TYPE", message)
     return offset
