@@ -99,3 +99,8 @@ def test_partition_ids_agree_with_the_rdd(spark):
             for n, value in enumerate(values)
         ]
         assert rows == places
+
+
+def test_a_window_over_all_rows_keeps_their_order(scrambled):
+    with_total = scrambled.orderBy(F.desc("id")).withColumn("total", F.sum("id").over(Window.partitionBy()))
+    assert (ids(with_total) == np.arange(ROWS)[::-1]).all()

@@ -126,6 +126,13 @@ def as_literal(expr: Expr) -> Literal | None:
 
 
 @node
+class FrameBound(Literal):
+    """An offset in a window's frame, and the text that a column's name has for it."""
+
+    text: str
+
+
+@node
 class WindowCall(Expr):
     call: Apply
     partition: tuple[Expr, ...]

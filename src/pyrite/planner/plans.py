@@ -185,6 +185,8 @@ class Distinct(Plan):
 
     keys: tuple[Attribute, ...]
     child: Plan
+    opaque: bool = True
+    """False for a DataFrame's, above which a filter or a sort may still name a column that was dropped below."""
 
 
 @node

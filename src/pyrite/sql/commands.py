@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import re
 import string
 from collections.abc import Mapping, Sequence
 from functools import singledispatch
@@ -10,11 +12,13 @@ from typing import TYPE_CHECKING, Any
 from pyrite.model import types as t
 from pyrite.model.errors import AnalysisException, ParseException, PySparkValueError, not_implemented
 from pyrite.model.expressions import Expr
+from pyrite.model.settings import Setting, boolean
 from pyrite.model.tree import new_id
 from pyrite.planner import queries as q
 from pyrite.planner import statements as st
 from pyrite.planner import syntax as s
 from pyrite.planner.analyzer import Analyzer
+from pyrite.planner.analyzer.views import ViewDefinition
 from pyrite.planner.parser import parse_statement
 from pyrite.sql.arguments import value_expr, wrong_type
 from pyrite.sql.column import Column
@@ -24,6 +28,8 @@ from pyrite.sql.dataframe.display import explanation
 if TYPE_CHECKING:
     from pyrite.sql.session import SparkSession
 
+SUBSTITUTE = Setting("spark.sql.variable.substitute", "true", boolean)
+
 
 def run_sql(session: SparkSession, text: str, args: Any, placeholders: Mapping[str, Any]) -> DataFrame:
     if args is not None and not isinstance(args, Mapping | list | tuple):
@@ -31,7 +37,8 @@ def run_sql(session: SparkSession, text: str, args: Any, placeholders: Mapping[s
     given = args.items() if isinstance(args, Mapping) else enumerate(args or ())
     parameters: dict[str | int, Expr] = {key: value_expr(value) for key, value in given}
     formatter = _Placeholders(parameters)
-    statement = parse_statement(formatter.format(text, **placeholders) if placeholders else text)
+    text = _with_variables(session, formatter.format(text, **placeholders) if placeholders else text)
+    statement = parse_statement(text, parameters)
     analyzer = session._analyzer(parameters)
     for name, frame in formatter.frames.items():
         analyzer = analyzer.defining(name, frame._plan)
@@ -39,6 +46,19 @@ def run_sql(session: SparkSession, text: str, args: Any, placeholders: Mapping[s
         return session._frame(analyzer.analyze(statement))
     result = execute(statement, session, analyzer)
     return session.createDataFrame([], t.StructType()) if result is None else result
+
+
+def _with_variables(session: SparkSession, text: str) -> str:
+    """`${name}` in a statement is the text of a setting, `${env:name}` that of a variable; else nothing."""
+
+    def value(match: re.Match[str]) -> str:
+        prefix, name = match.groups()
+        found = os.environ.get(name) if prefix == "env" else session.conf._redacted().get(name)
+        return found or session.conf._default(name) or ""
+
+    if "${" not in text or not SUBSTITUTE.get(session._semantics.settings):
+        return text
+    return re.sub(r"\$\{(?:(\w+):)?(\S+?)\}", value, text)
 
 
 class _Placeholders(string.Formatter):
@@ -78,11 +98,11 @@ def execute(statement: st.Statement, session: SparkSession, analyzer: Analyzer) 
 def _create_view(view: st.CreateView, session: SparkSession, analyzer: Analyzer) -> None:
     if len(view.path) > 1:
         raise ParseException("A temporary view's name has one part.", "TEMP_VIEW_NAME_TOO_MANY_NAME_PARTS")
-    plan = analyzer.analyze(q.Aliased(view.query, view.path[0], view.columns))
-    names = [analyzer.semantics.fold(column.name) for column in plan.output]
+    definition = ViewDefinition(analyzer, q.Aliased(view.query, view.path[0], view.columns))
+    names = [analyzer.semantics.fold(column.name) for column in definition.plan.output]
     if len(set(names)) < len(names):
         raise AnalysisException("A view can't have two columns of one name.", "COLUMN_ALREADY_EXISTS")
-    session._catalog.create_view(view.path[0], plan, view.is_global, view.replaces)
+    session._catalog.define_view(view.path[0], definition, view.is_global, view.replaces)
 
 
 @execute.register(st.Command)

@@ -15,7 +15,7 @@ from pyrite.planner.analyzer.expressions import Resolver
 from pyrite.planner.analyzer.extraction import aggregates_in, extract, refuse_special
 from pyrite.planner.analyzer.scope import Columns, expose, with_output_of
 from pyrite.planner.functions.parameters import is_orderable, mismatch
-from pyrite.planner.plans import Aggregate, Filter, Plan, Project, RowByRow, Sort
+from pyrite.planner.plans import Aggregate, Distinct, Filter, Plan, Project, RowByRow, Sort
 
 if TYPE_CHECKING:
     from pyrite.planner.analyzer.analyzer import Analyzer
@@ -31,7 +31,7 @@ def over_aggregate(aggregation: Aggregation, expr: Expr, known: frozenset[int] =
 def resolve_above(resolver: Resolver, exprs: Sequence[Expr], plan: Plan) -> tuple[list[Expr], Plan]:
     """The expressions, and `plan` with whatever more they need in its output."""
     chain = [plan]
-    while isinstance(last := chain[-1], RowByRow) and not (isinstance(last, Project) and last.opaque):
+    while isinstance(last := chain[-1], RowByRow | Distinct) and not getattr(last, "opaque", False):
         chain.append(last.child)
     # Only a projection drops columns, so only the output below one has more to offer.
     dropped = [Columns(node.child.output, [node.child]) for node in chain[:-1] if isinstance(node, Project)]

@@ -43,6 +43,8 @@ class Analyzer:
         self.parameters = parameters or {}
         self.correlation: Correlation | None = None
         self.in_recursion = False
+        self.reads: dict[tuple[str, ...], Plan] | None = None
+        """If set, it collects the views and tables that are named."""
         self._definitions: Mapping[str, Plan] = {}
 
     def analyze(self, query: q.Input) -> Plan:
@@ -118,6 +120,8 @@ class Analyzer:
         found = self.catalog.find(path, self)
         if found is None:
             raise self.catalog.not_found(path)
+        if self.reads is not None:
+            self.reads[path] = found[0]
         return sets.aliased(*found)
 
     def _row_count(self, written: Expr) -> int:

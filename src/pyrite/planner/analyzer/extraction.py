@@ -43,7 +43,10 @@ def refuse_special(expr: Expr, place: str, condition: str = "UNSUPPORTED_EXPR_FO
     """Raise if an expression that must be computed row by row has an aggregate, a window or a generator."""
     for part in expr.walk():
         if isinstance(part, WindowCall):
-            raise AnalysisException(f"A window function can't be used in {place}.", "UNSUPPORTED_EXPR_FOR_OPERATOR")
+            name = "WINDOW_FUNCTION_NOT_ALLOWED_IN_CLAUSE" if place in ("WHERE", "HAVING") else None
+            raise AnalysisException(
+                f"A window function can't be used in {place}.", name or "UNSUPPORTED_EXPR_FOR_OPERATOR"
+            )
         if is_aggregate(part):
             raise AnalysisException(f"An aggregate function can't be used in {place}.", condition)
         if is_generator(part):

@@ -16,7 +16,7 @@ from pyrite.model.expressions import (
 )
 from pyrite.native.casts import Mode
 from pyrite.native.casts.to_text import literal_text
-from pyrite.planner.calls import Apply, Cast, Folded, Subquery, WindowCall
+from pyrite.planner.calls import Apply, Cast, Folded, FrameBound, Subquery, WindowCall
 from pyrite.planner.functions.registry import fill
 from pyrite.planner.plans import Plan
 from pyrite.planner.syntax import Keyword
@@ -71,10 +71,7 @@ def _window(window: WindowCall, zone: str) -> str:
             return f"UNBOUNDED {unbounded_side}"
         if not offset.value and window.call.name not in ("lag", "lead"):
             return "CURRENT ROW"
-        is_offset_function = window.call.function.frame is not None
-        if offset.value < 0 and not is_offset_function:
-            return f"{shown(offset.replace(value=-offset.value))} PRECEDING"
-        return f"{shown(offset)} FOLLOWING"
+        return offset.text if isinstance(offset, FrameBound) else f"{shown(offset)} FOLLOWING"
 
     clauses = [
         f"{clause} BY {', '.join([shown(item, zone) for item in items])}"

@@ -52,9 +52,9 @@ def combine(operator: str, keeps_duplicates: bool, left: Plan, right: Plan, sema
     return SetOperation(operator + " ALL" * keeps_duplicates, left, right, columns)
 
 
-def distinct(plan: Plan, keys: Sequence[Attribute]) -> Plan:
+def distinct(plan: Plan, keys: Sequence[Attribute], opaque: bool = True) -> Plan:
     _refuse_maps(keys)
-    return Distinct(tuple(keys), plan)
+    return Distinct(tuple(keys), plan, opaque)
 
 
 def _refuse_maps(columns: Sequence[Attribute]) -> None:

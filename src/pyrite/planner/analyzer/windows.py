@@ -7,7 +7,8 @@ from pyrite.model.errors import AnalysisException
 from pyrite.model.expressions import Expr, Literal, SortOrder
 from pyrite.model.semantics import Semantics
 from pyrite.planner import constants
-from pyrite.planner.calls import Apply, WindowCall, as_literal
+from pyrite.planner.analyzer.naming import shown
+from pyrite.planner.calls import Apply, FrameBound, WindowCall, as_literal
 from pyrite.planner.functions.parameters import cast_to, is_orderable, mismatch
 from pyrite.planner.functions.registry import Kind
 from pyrite.planner.syntax import Frame
@@ -35,7 +36,7 @@ def bind_window(
     if call.function.kind is Kind.WINDOW and not order:
         raise AnalysisException(f"`{call.name}` needs a window with ORDER BY.", "WINDOW_FUNCTION_FRAME_NOT_ORDERED")
     if frame is not None:
-        start, end = (bound and _offset(bound, frame.by_rows, order, semantics) for bound in (frame.start, frame.end))
+        start, end = (bound and _bound(bound, frame.by_rows, order, semantics) for bound in (frame.start, frame.end))
         if start and end and start.type == end.type and start.value > end.value:
             raise mismatch("SPECIFIED_WINDOW_FRAME_WRONG_COMPARISON", "A window frame ends before it starts.")
         if not frame.by_rows and not order and (start or end):
@@ -53,6 +54,15 @@ def bind_window(
 
 def _signature(frame: Frame) -> tuple[object, ...]:
     return frame.by_rows, *[bound and bound.value for bound in frame[1:]]
+
+
+def _bound(written: Expr, by_rows: bool, order: tuple[SortOrder, ...], semantics: Semantics) -> Literal:
+    offset = _offset(written, by_rows, order, semantics)
+    if offset is CURRENT_ROW:
+        return offset
+    is_preceding = isinstance(written, Apply) and written.name == "$minus"
+    text = f"{shown(written.children[0])} PRECEDING" if is_preceding else f"{shown(written)} FOLLOWING"
+    return FrameBound(offset.value, offset.type, text)
 
 
 def _offset(bound: Expr, by_rows: bool, order: tuple[SortOrder, ...], semantics: Semantics) -> Literal:

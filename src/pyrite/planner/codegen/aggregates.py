@@ -6,9 +6,11 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from pyrite.model import types as t
-from pyrite.model.expressions import Expr, Literal
+from pyrite.model.expressions import Expr, Literal, SortOrder
 from pyrite.native.literals import literal
-from pyrite.native.sql import is_repeatable, let
+from pyrite.native.ordering import sort_key
+from pyrite.native.sql import each, is_repeatable, let, unless_null
+from pyrite.native.types import contains, field_of, stored, struct_of
 from pyrite.planner import plans as p
 from pyrite.planner.calls import Apply, WindowCall, as_literal
 from pyrite.planner.codegen.expressions import as_declared
@@ -24,6 +26,32 @@ def parts_of(call: Apply, merging: bool = False) -> Sequence[Part]:
     return [part for part in (parts(call) if callable(parts) else parts) if merging or not part.for_merging]
 
 
+def _with_sorted_maps(sql: str, kind: t.DataType) -> str:
+    """Maps with the same entries are one group, whatever the order of the entries."""
+    if not contains(kind, t.MapType):
+        return sql
+
+    def normal(value: str) -> str:
+        match stored(kind):
+            case t.ArrayType(elementType=element):
+                return each(value, lambda item: _with_sorted_maps(item, element))
+            case t.StructType(fields=fields):
+                parts = [_with_sorted_maps(field_of(value, n), field.dataType) for n, field in enumerate(fields)]
+                return unless_null([value], struct_of(parts))
+            case t.MapType(valueType=item):
+                entries = each(
+                    f"map_entries({value})", lambda e: f"row({e}.key, {_with_sorted_maps(f'{e}.value', item)})"
+                )
+                return f"map_from_entries(list_sort({entries}))"
+        raise AssertionError(kind)
+
+    return let(normal, sql)
+
+
+def _as_key(sql: str, key: Expr) -> str:
+    return sort_key(sql, key.type) if isinstance(key, SortOrder) else _with_sorted_maps(sql, key.type)
+
+
 class _Inputs:
     """The SQL of the expressions that an operator reads, each cheap enough to repeat."""
 
@@ -31,6 +59,7 @@ class _Inputs:
         """`keys` must be plain columns: DuckDB takes a constant key for a position."""
         every = [*keys, *exprs]
         relation, sqls = generator.lower(relation, every)
+        sqls[: len(keys)] = [_as_key(sql, key) for sql, key in zip(sqls, keys, strict=False)]
         ids = [relation.hide(sql) for sql in sqls]
         # DuckDB would take an aggregate of nothing but an outer query's columns for that query's.
         is_cheap = all(map(is_column, sqls[: len(keys)])) and all(map(is_repeatable, sqls))
@@ -134,16 +163,22 @@ def window(generator: Generator, plan: p.Window, need: Need) -> Relation:
     windows = {alias.id: alias.child for alias in plan.calls if isinstance(alias.child, WindowCall)}
     # Rows that tie are taken in their input order where that is cheap, or where it is all the order there is.
     has_no_order = any(w.frame.by_rows and not w.order and _depends_on_ties(w) for w in windows.values())
-    child = generator.relation(plan.child, Need(Order.KEYS if plan.is_small or has_no_order else Order.NONE))
+    last = list(windows.values())[-1]
+    is_numbered = (
+        plan.is_small or has_no_order or need.order is Order.KEYS or (need.order and not last.partition + last.order)
+    )
+    child = generator.relation(plan.child, Need(Order.KEYS if is_numbered else Order.NONE))
     keys = [key for w in windows.values() for key in (*w.partition, *w.order)]
     inputs = _Inputs(generator, child, [arg for w in windows.values() for arg in w.call.children], keys)
     relation = inputs.relation
     states = {}
-    for id_, each in windows.items():
-        over = _over(each, inputs)
-        states[id_] = each.call, [relation.hide(_part(part, each.call, inputs, over)) for part in parts_of(each.call)]
+    for id_, window in windows.items():
+        over = _over(window, inputs)
+        states[id_] = (
+            window.call,
+            [relation.hide(_part(part, window.call, inputs, over)) for part in parts_of(window.call)],
+        )
     # Spark leaves the rows sorted as the last window needed them.
-    last = list(windows.values())[-1]
     sorted_by = [(inputs[key], ASCENDING) for key in last.partition] + [(inputs[k], k.direction) for k in last.order]
     relation.order = [(relation.hide(sql), way) for sql, way in sorted_by] + relation.order if need.order else []
     relation.keep([*plan.child.ids, *[id_ for _, ids in states.values() for id_ in ids]])

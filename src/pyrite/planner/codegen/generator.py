@@ -11,6 +11,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 
 from pyrite.model.expressions import Attribute, Binding, Expr, SortOrder
+from pyrite.native.ordering import sort_key
 from pyrite.native.sql import is_repeatable
 from pyrite.native.types import field_of
 from pyrite.planner import plans as p
@@ -188,7 +189,8 @@ class Generator:
 
     def _keys(self, relation: Relation, orders: Sequence[SortOrder]) -> tuple[Relation, list[tuple[int, str]]]:
         relation, sqls = self.lower(relation, orders)
-        return relation, [(relation.hide(sql), order.direction) for sql, order in zip(sqls, orders, strict=True)]
+        pairs = zip(sqls, orders, strict=True)
+        return relation, [(relation.hide(sort_key(sql, order.type)), order.direction) for sql, order in pairs]
 
     def _limit(self, plan: p.Limit, need: Need) -> Relation:
         relation = self.relation(plan.child, Need(Order.STREAM))

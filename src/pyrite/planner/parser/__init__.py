@@ -11,6 +11,7 @@ from pyrite.model.errors import AnalysisException
 from pyrite.model.expressions import Expr
 from pyrite.model.tree import deep_stack
 from pyrite.model.types import DataType
+from pyrite.planner.parser.identifiers import Parameters
 from pyrite.planner.parser.statements import StatementParser
 from pyrite.planner.queries import Query
 from pyrite.planner.statements import Statement
@@ -18,16 +19,17 @@ from pyrite.planner.statements import Statement
 T = TypeVar("T")
 
 
-def _parse(text: str, rule: Callable[[StatementParser], T]) -> T:
-    parser = StatementParser(text)
+def _parse(text: str, rule: Callable[[StatementParser], T], parameters: Parameters | None = None) -> T:
+    parser = StatementParser(text, parameters)
     with deep_stack():
         result = rule(parser)
     parser.expect_end()
     return result
 
 
-def parse_statement(text: str) -> Query | Statement:
-    return _parse(text, StatementParser.statement)
+def parse_statement(text: str, parameters: Parameters | None = None) -> Query | Statement:
+    """The parser needs `parameters` only where `IDENTIFIER(:name)` makes a name of one."""
+    return _parse(text, StatementParser.statement, parameters)
 
 
 @lru_cache(maxsize=1024)

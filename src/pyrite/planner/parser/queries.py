@@ -17,7 +17,8 @@ _MAX_GROUPING_SETS = 4096
 _Sets = list[tuple[Expr, ...]]
 
 
-def _ordinal(expr: Expr) -> Expr:
+def ordinal(expr: Expr) -> Expr:
+    """As a key to group or sort by, an integer is a position in the select list."""
     return s.Ordinal(expr.value) if isinstance(expr, Literal) and expr.type == t.INT else expr
 
 
@@ -92,7 +93,7 @@ class QueryParser(RelationParser):
         return query if count is None and offset is None else q.Limited(count, offset, query)
 
     def _sort_items(self) -> tuple[SortOrder, ...]:
-        return tuple(item.replace(child=_ordinal(item.child)) for item in self.separated(self.sort_item))
+        return tuple(item.replace(child=ordinal(item.child)) for item in self.separated(self.sort_item))
 
     def select(self, source: q.Query | None) -> q.Query:
         self.expect("SELECT")
@@ -167,7 +168,7 @@ class QueryParser(RelationParser):
             if not groups or not all(groups):
                 raise self.error("CUBE and ROLLUP take no empty set.", "EMPTY_GROUPING_SET")
             return self._expanded(is_cube, groups)
-        return _ordinal(self.expression())
+        return ordinal(self.expression())
 
     def _grouping_sets(self) -> _Sets:
         self.expect("GROUPING", "SETS")
@@ -182,7 +183,7 @@ class QueryParser(RelationParser):
 
     def _grouping_set(self) -> tuple[Expr, ...]:
         is_list = self.at("(") and self.key_after_group(self.position) in (",", ")") and not self.at_query()
-        return tuple(map(_ordinal, self.listed(self.expression) if is_list else [self.expression()]))
+        return tuple(map(ordinal, self.listed(self.expression) if is_list else [self.expression()]))
 
 
 def hinted(name: str, args: tuple[Expr, ...], query: Q) -> Q | q.Query:

@@ -20,7 +20,7 @@ from pyrite.planner import syntax as s
 from pyrite.planner.analyzer.sets import distinct as distinct_plan
 from pyrite.planner.functions.parameters import is_orderable
 from pyrite.planner.parser import parse_expression
-from pyrite.planner.parser.queries import hinted
+from pyrite.planner.parser.queries import hinted, ordinal
 from pyrite.planner.plans import Repartition
 from pyrite.sql.arguments import (
     ColumnOrName,
@@ -64,7 +64,8 @@ def _orders(self: DataFrame, cols: Sequence[Any], ascending: Any) -> tuple[SortO
     for key, is_ascending in zip(keys, directions, strict=False):
         is_negative = isinstance(key, int) and key < 0
         column = Column(by_position(self, -key if is_negative else key))
-        orders.append(as_sort_order((column if is_ascending and not is_negative else column.desc())._expr))
+        order = as_sort_order((column if is_ascending and not is_negative else column.desc())._expr)
+        orders.append(order.replace(child=ordinal(order.child)))
     return tuple(orders)
 
 
@@ -87,7 +88,9 @@ def offset(self: DataFrame, num: int) -> DataFrame:
 
 
 def distinct(self: DataFrame) -> DataFrame:
-    return self._derive(q.Deduplicated(self._input))
+    if not self._is_analyzed:
+        return self._derive(q.Deduplicated(self._input))
+    return self._derive(distinct_plan(self._plan, self._plan.output, opaque=False))
 
 
 def drop_duplicates(self: DataFrame, subset: Sequence[str] | None = None) -> DataFrame:
@@ -104,7 +107,7 @@ def drop_duplicates(self: DataFrame, subset: Sequence[str] | None = None) -> Dat
             message = f"There is no column `{name}`.{suggestion(name, self.columns)}"
             raise AnalysisException(message, "UNRESOLVED_COLUMN_AMONG_FIELD_NAMES")
         keys += matches
-    return self._derive(distinct_plan(self._plan, keys)) if keys else self.limit(1)
+    return self._derive(distinct_plan(self._plan, keys, opaque=False)) if keys else self.limit(1)
 
 
 def sample(self: DataFrame, withReplacement: Any = None, fraction: Any = None, seed: int | None = None) -> DataFrame:

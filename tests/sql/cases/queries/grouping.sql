@@ -124,3 +124,16 @@ SELECT * FROM (SELECT name, id, team FROM staff) UNPIVOT (amount FOR field IN (i
 -- row: 'Cy', 'id', 3
 -- row: 'Cy', 'squad', 10
 -- row: 'Di', 'id', 4
+
+-- case: the order of a map's entries does not make a group
+SELECT count(*) AS n FROM VALUES (array(struct(map(1, map('a', 1, 'b', 2), 2, NULL)))), (array(struct(map(2, NULL, 1, map('b', 2, 'a', 1))))), (NULL) AS t(m) GROUP BY m;
+-- schema: n bigint not null
+-- row: 1
+-- row: 2
+
+-- case: NULL sorts first inside an array or a struct
+SELECT a, rank() OVER (ORDER BY struct(a[0]) DESC) AS r FROM VALUES (array(2, 1)), (array(CAST(NULL AS int))), (array(2, NULL)) AS t(a) ORDER BY a;
+-- schema: a array<int> not null, r int not null
+-- row: [None], 3
+-- row: [2, None], 1
+-- row: [2, 1], 1

@@ -91,3 +91,31 @@ SELECT /* a /* nested */ one */ 1 AS x;
 -- case: an unfinished query
 SELECT id FROM staff WHERE id >;
 -- error: PARSE_SYNTAX_ERROR
+
+-- case: a view follows the view that it names, and keeps its columns
+CREATE TEMP VIEW v AS SELECT * FROM teams;
+CREATE TEMP VIEW w AS SELECT count(team) AS n FROM v;
+CREATE OR REPLACE TEMP VIEW teams AS SELECT 'new' AS colour, 1 AS team, 2 AS extra;
+SELECT * FROM v, w;
+-- schema: team int not null, colour string not null, n bigint not null
+-- row: 1, 'new', 1
+
+-- case: a view in terms of itself
+CREATE TEMP VIEW v AS SELECT * FROM teams;
+CREATE OR REPLACE TEMP VIEW teams AS SELECT * FROM v;
+-- error: RECURSIVE_VIEW
+
+-- case: names given as values
+SELECT IDENTIFIER('na' || 'me'), IDENTIFIER('upper')(IDENTIFIER('s.`name`')) AS u FROM IDENTIFIER('staff') AS s WHERE id = 1;
+-- schema: name string not null, u string not null
+-- row: 'Ann', 'ANN'
+
+-- case: a value that is not a name
+SELECT * FROM IDENTIFIER('staff WHERE true');
+-- error: PARSE_SYNTAX_ERROR
+
+-- case: settings in the text
+-- set: my.column=name
+SELECT ${my.column}, '<${hiveconf:my.column}${my.nothing}>' AS s FROM staff WHERE id = 1;
+-- schema: name string not null, s string not null
+-- row: 'Ann', '<name>'
