@@ -8,8 +8,8 @@ from functools import cache
 from typing import TypeVar
 
 from pyrite.model import types as t
-from pyrite.model.errors import AnalysisException
-from pyrite.model.expressions import Alias, Attribute, Expr
+from pyrite.model.errors import AnalysisException, not_implemented
+from pyrite.model.expressions import Alias, Attribute, Expr, Lambda
 from pyrite.planner.analyzer import file_names
 from pyrite.planner.calls import Apply, WindowCall
 from pyrite.planner.functions.registry import Function, Kind
@@ -84,6 +84,10 @@ def _extract_positions(exprs: Sequence[E], child: Plan) -> tuple[list[E], Plan]:
     ]
 
     def supply(expr: Expr) -> Expr | None:
+        for inner in expr.find(Apply) if isinstance(expr, Lambda) else ():
+            if inner.function.positional and inner.name != "spark_partition_id":
+                # It would give all of a row's elements the same value.
+                raise not_implemented(f"`{inner.name}` inside a lambda")
         if not isinstance(expr, Apply) or not expr.function.positional:
             return None
         return expr.replace(function=_given_positions(expr.function), args=(*expr.args, *added))
