@@ -68,7 +68,7 @@ def _from_csv(call: Apply, text: str, *_: str) -> str:
 
     def row(cells: str) -> str:
         def cell(number: int) -> str:
-            return f"{cells}[{number + 1}]"
+            return parser.values.text(f"{cells}[{number + 1}]")
 
         is_malformed = parser.is_malformed(cell, positions, f"len({cells})")
         fields = [parser.value(cell(parser.cell_number(n)), n) for n in positions]

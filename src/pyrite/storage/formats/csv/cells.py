@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pyrite.model import types as t
 from pyrite.model.errors import PySparkException
 from pyrite.native.database import Database
+from pyrite.native.types import duck_type
 from pyrite.storage.formats import decoding
 from pyrite.storage.formats.batches import Tables, batch_scan
 from pyrite.storage.formats.csv import regular
@@ -17,6 +17,7 @@ from pyrite.storage.formats.csv.dialect import Dialect
 from pyrite.storage.formats.csv.records import data_records
 from pyrite.storage.formats.csv.regular import Variant
 from pyrite.storage.formats.csv.tokens import BLANKS, cells_sql
+from pyrite.storage.formats.csv.values import Values
 from pyrite.storage.paths import File
 from pyrite.storage.source import Request
 
@@ -29,6 +30,7 @@ _RECORDS_PER_BATCH = 8192
 class CellTable(NamedTuple):
     table: str
     cell: Callable[[int], str]
+    """A cell's text, or NULL if it stands for no value. In a column that is known to be plain, it may have its type."""
     file_index: str
     cells: str | None = None
     """The list of the record's cells. None if each record is known to have the right number."""
@@ -42,9 +44,10 @@ Query = Callable[[CellTable], Sequence[str]]
 class CellReader:
     """DuckDB reads a file once it has been seen to read all of it without fault. Any pass over the file shows that."""
 
-    def __init__(self, dialect: Dialect, width: int, needs_records: bool) -> None:
+    def __init__(self, dialect: Dialect, width: int, values: Values, needs_records: bool) -> None:
         self.dialect = dialect
         self.width = width
+        self._values = values
         self._needs_records = needs_records
         self._untried: dict[File, list[Variant]] = {}
         self._proven: dict[File, Variant | None] = {}
@@ -62,11 +65,13 @@ class CellReader:
             groups.setdefault(self._variant(file), []).append(file)
         return groups
 
-    def tables(self, files: Sequence[File], request: Request) -> Iterator[tuple[list[File], CellTable]]:
+    def tables(
+        self, files: Sequence[File], request: Request, plain: Mapping[int, t.DataType]
+    ) -> Iterator[tuple[list[File], CellTable]]:
         unproven = [file for file in files if file not in self._proven and self._variant(file)]
         self.aggregate(unproven, lambda table: [])
         for variant, group in self._grouped(files).items():
-            yield group, self._table(group, variant, request)
+            yield group, self._table(group, variant, request, plain)
 
     def aggregate(self, files: Sequence[File], query: Query) -> list[tuple[Any, ...]]:
         """A row of aggregates for each of some groups that together hold the files."""
@@ -86,7 +91,7 @@ class CellReader:
     def _attempt(self, files: list[File], variant: Variant | None, query: Query) -> tuple[Any, ...] | None:
         """None if DuckDB can't read one of the files."""
         inputs = Tables()
-        table = self._table(files, variant, Request((), "source", False, False, inputs))
+        table = self._table(files, variant, Request((), "source", False, False, inputs), {})
         items = query(table)
         if variant is None:
             return inputs.fetch(f"SELECT {', '.join(items)} FROM {table.table}")[0] if items else ()
@@ -107,16 +112,35 @@ class CellReader:
         self._proven.update(dict.fromkeys(files, variant))
         return tuple(result)
 
-    def _table(self, files: Sequence[File], variant: Variant | None, request: Request) -> CellTable:
-        alias = request.alias
+    def _table(
+        self, files: Sequence[File], variant: Variant | None, request: Request, plain: Mapping[int, t.DataType]
+    ) -> CellTable:
         if variant is not None:
-            table = regular.table_sql(files, self.dialect, variant, self.width, alias)
-            return CellTable(table, partial(regular.cell_sql, variant, alias), f"{alias}.file_index")
+            return self._regular_table(files, variant, request.alias, plain)
+        alias = request.alias
         scan = batch_scan(files, [t.STRING], self._batches, request)
         (record,) = scan.columns
         items = f"{record} AS record, {cells_sql(record, self.dialect)} AS cells, {scan.file_index}"
         table, cells = f"(SELECT {items} FROM {scan.table}) AS {alias}", f"{alias}.cells"
-        return CellTable(table, lambda n: f"{cells}[{n + 1}]", scan.file_index, cells, f"{alias}.record")
+        return CellTable(
+            table, lambda n: self._values.text(f"{cells}[{n + 1}]"), scan.file_index, cells, f"{alias}.record"
+        )
+
+    def _regular_table(
+        self, files: Sequence[File], variant: Variant, alias: str, plain: Mapping[int, t.DataType]
+    ) -> CellTable:
+        # With the usual options DuckDB finds the NULLs itself, and can then parse plain columns too.
+        has_own_nulls = self._values.has_own_nulls
+        kinds = [t.STRING if has_own_nulls else plain.get(n, t.STRING) for n in range(self.width)]
+
+        def cell(number: int) -> str:
+            value = f"{alias}.c{number}"
+            if variant.has_windows_ends and kinds[number] == t.STRING:
+                value = f"replace({value}, chr(13) || chr(10), chr(10))"
+            return self._values.text(value) if has_own_nulls else value
+
+        table = regular.table_sql(files, self.dialect, variant, list(map(duck_type, kinds)), has_own_nulls)
+        return CellTable(f"{table} AS {alias}", cell, f"{alias}.file_index")
 
     def _batches(self, file: File) -> Iterator[pa.RecordBatch]:
         import pyarrow as pa

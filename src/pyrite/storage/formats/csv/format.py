@@ -10,6 +10,7 @@ from pyrite.model.errors import AnalysisException
 from pyrite.native.database import Database
 from pyrite.native.kernels import row_kernel
 from pyrite.native.sql import quote
+from pyrite.native.types import typed
 from pyrite.storage.formats import conform
 from pyrite.storage.formats.base import Encoding, FileFormat, FileScan, per_file, unreadable
 from pyrite.storage.formats.csv import failures, sniffing
@@ -32,6 +33,8 @@ class Csv(FileFormat):
         options.only("singleVariantColumn")
         options.only("maxCharsPerColumn", "-1")
         self._reader: CellReader | None = None
+        self._plain: frozenset[int] = frozenset()
+        self._inferred_from: frozenset[File] = frozenset()
 
     def supports(self, kind: t.DataType) -> bool:
         return isinstance(kind, t.AtomicType | t.NullType | t.UserDefinedType) and kind != t.VARIANT
@@ -48,10 +51,11 @@ class Csv(FileFormat):
         if is_strict and dialect.has_header:
             sniffing.refuse_title(file.path, rows)
         names = sniffing.column_names(rows[0], dialect, options)
-        self._reader = CellReader(dialect, len(names), needs_records=False)
+        self._reader = CellReader(dialect, len(names), Values(options), needs_records=False)
         kinds: list[t.DataType] = [t.STRING] * len(names)
         if options.flag("inferSchema"):
-            kinds = infer_types(files, rows[dialect.has_header :], self._reader, Values(options))
+            kinds, self._plain = infer_types(files, rows[dialect.has_header :], self._reader, Values(options))
+            self._inferred_from = frozenset(files)
         return t.StructType([t.StructField(name, kind) for name, kind in zip(names, kinds, strict=True)])
 
     def prepare(self, files: Sequence[File], schema: t.StructType) -> None:
@@ -62,16 +66,19 @@ class Csv(FileFormat):
         parser = RowParser(schema, self.options)
         if self._reader is None or self._reader.width != parser.width:
             dialect = sniffing.sniff(files[0].path, self.options, parser.width, parser.mode is None)
-            self._reader = CellReader(dialect, parser.width, needs_records=parser.corrupt is not None)
+            self._reader = CellReader(dialect, parser.width, parser.values, needs_records=parser.corrupt is not None)
         if list(request.positions) == [parser.corrupt]:
             message = "A query can't read only the corrupt records of files. Cache the DataFrame first."
             raise AnalysisException(message, "UNSUPPORTED_FEATURE.QUERY_ONLY_CORRUPT_RECORD_COLUMN")
         if self._reader.dialect.has_header and not self.options.flag("enforceSchema", True):
             self._check_headers(files, [name for n, name in enumerate(schema.names) if n != parser.corrupt])
+        if not self._inferred_from.issuperset(files) or parser.corrupt is not None:
+            self._plain = frozenset()
+        plain = {position: schema[position].dataType for position in self._plain}
         indexes = {file: index for index, file in enumerate(files)}
         scans = {
             tuple(indexes[file] for file in group): self._rows(group, table, parser, request)
-            for group, table in self._reader.tables(files, request)
+            for group, table in self._reader.tables(files, request, plain)
         }
         return conform.unite(scans, request.alias)
 
@@ -94,6 +101,8 @@ class Csv(FileFormat):
         reads_all = len(set(checked) - {parser.corrupt}) == parser.width
         count = f"len({table.cells})" if table.cells and reads_all else None
 
+        checked = [position for position in checked if position not in self._plain]
+
         def refuse(position: int, text: str) -> str:
             field = parser.schema[position]
             constants = (dialect, parser.cell_number(position), field.name, field.dataType)
@@ -102,8 +111,11 @@ class Csv(FileFormat):
         def column(position: int) -> str:
             if position == parser.corrupt:
                 return f"CASE WHEN {parser.is_malformed(table.cell, checked, count)} THEN {table.record} END"
+            cell = table.cell(parser.cell_number(position))
+            if position in self._plain:
+                return typed(cell, parser.schema[position].dataType)
             on_failure = partial(refuse, position) if parser.mode in (None, "failfast") else None
-            return parser.value(table.cell(parser.cell_number(position)), position, on_failure)
+            return parser.value(cell, position, on_failure)
 
         columns = list(map(column, positions))
         if parser.mode == "dropmalformed":

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import partial
+from typing import NamedTuple
 
 from pyrite.model import types as t
 from pyrite.storage.formats.csv.cells import CellReader, CellTable
@@ -11,28 +12,43 @@ from pyrite.storage.formats.csv.tokens import Cells
 from pyrite.storage.formats.csv.values import Values
 from pyrite.storage.paths import File
 
+_MISFITS_PER_PASS = 8
 
-def infer_types(files: Sequence[File], sample: Sequence[Cells], reader: CellReader, values: Values) -> list[t.DataType]:
+
+class Inferred(NamedTuple):
+    kinds: list[t.DataType]
+    plain: frozenset[int] = frozenset()
+    """The columns whose cells are all in the usual form, and so need no checks when they are read."""
+
+
+def infer_types(files: Sequence[File], sample: Sequence[Cells], reader: CellReader, values: Values) -> Inferred:
     """The sample gives a guess. A pass looks for cells that don't fit it, which give the next, until all do."""
     kinds = values.infer([[row[n] for row in sample if n < len(row)] for n in range(reader.width)])
-    unproven = [n for n, kind in enumerate(kinds) if kind != t.STRING]
+    # For most files one pass with the cheapest tests is all.
+    guesses = {n: kind for n, kind in enumerate(kinds) if values.has_plain_form(kind)}
+    counts = reader.aggregate(files, partial(_unusual_counts, values, guesses)) if guesses else []
+    plain = frozenset(n for k, n in enumerate(guesses) if not any(row[k] for row in counts))
+    unproven = [n for n, kind in enumerate(kinds) if kind != t.STRING and n not in plain]
     while unproven:
         found = reader.aggregate(files, partial(_misfits, values, {n: kinds[n] for n in unproven}))
-        misfits = {n: {cell for row in found for cell in row[k] or ()} for k, n in enumerate(unproven)}
-        misfits = {n: cells for n, cells in misfits.items() if cells}
+        misfits = {n: cells for k, n in enumerate(unproven) if (cells := [c for row in found for c in row[k] or ()])}
         for n, kind in zip(misfits, values.infer(list(misfits.values())), strict=True):
             wider = values.wider(kinds[n], kind)
             kinds[n] = t.STRING if wider == kinds[n] else wider
         unproven = [n for n in misfits if kinds[n] != t.STRING]
-    return [t.STRING if kind == t.VOID else kind for kind in kinds]
+    return Inferred([t.STRING if kind == t.VOID else kind for kind in kinds], plain)
+
+
+def _unusual_counts(values: Values, kinds: dict[int, t.DataType], table: CellTable) -> list[str]:
+    texts = {n: table.cell(n) for n in kinds}
+    return [f"count({texts[n]}) - count_if({values.is_plain(texts[n], kind)})" for n, kind in kinds.items()]
 
 
 def _misfits(values: Values, kinds: dict[int, t.DataType], table: CellTable) -> list[str]:
-    """For each column, the extremes of the cells that don't fit: likely the ones that need the widest type."""
+    """For each column, some of the cells that don't fit its type."""
     items = []
     for n, kind in kinds.items():
-        cell = table.cell(n)
-        text = values.text(cell)
-        misfit = f"CASE WHEN {values.convert_strictly(text, kind)} IS NULL AND {text} IS NOT NULL THEN {cell} END"
-        items.append(f"max({misfit}, 8)")
+        text = table.cell(n)
+        misfit = f"CASE WHEN {values.convert_strictly(text, kind)} IS NULL AND {text} IS NOT NULL THEN {text} END"
+        items.append(f"max({misfit}, {_MISFITS_PER_PASS})")
     return items

@@ -12,6 +12,7 @@ from pyrite.native.sql import quote
 from pyrite.storage import lines
 from pyrite.storage.formats.base import file_list
 from pyrite.storage.formats.csv.dialect import Dialect
+from pyrite.storage.formats.csv.tokens import split_record
 from pyrite.storage.paths import File
 
 _CHUNK_BYTES = 1 << 18
@@ -42,12 +43,22 @@ def candidates(file: File, dialect: Dialect, width: int) -> list[Variant]:
     with open(file.path, "rb") as stream:
         start = stream.read(_CHUNK_BYTES)
         # DuckDB would take a blank line for the header, and a quote after a blank for an opening one.
-        if re.match(rb"(\xef\xbb\xbf)? *[\r\n]", start) or f"{dialect.separator} {dialect.quote}".encode() in start:
+        if re.match(rb"(\xef\xbb\xbf)? *[\r\n]", start) or _has_late_quote(start, dialect):
             return []
         stream.seek(0)
         escapes = _escapes(iter(partial(stream.read, _CHUNK_BYTES), b""), dialect)
     first_end = start.find(b"\n")
     return [Variant(escape, start[first_end - 1 : first_end] == b"\r") for escape in escapes]
+
+
+def _has_late_quote(start: bytes, dialect: Dialect) -> bool:
+    """Whether a cell in the first records starts with a blank and a quote."""
+    if f"{dialect.separator} {dialect.quote}".encode() not in start:
+        return False
+    records = start.decode(errors="replace").splitlines()
+    suspects = (record for record in records if f"{dialect.separator} {dialect.quote}" in record)
+    cells = (cell for record in suspects for cell in split_record(dialect, record))
+    return any(cell and cell.startswith(f" {dialect.quote}") for cell in cells)
 
 
 def _escapes(chunks: Iterable[bytes], dialect: Dialect) -> list[str]:
@@ -74,17 +85,14 @@ def _escapes(chunks: Iterable[bytes], dialect: Dialect) -> list[str]:
     return [dialect.quote if dialect.quote in dialect.escapes else ""]
 
 
-def table_sql(files: Sequence[File], dialect: Dialect, variant: Variant, width: int, alias: str) -> str:
-    """Its columns are c0, c1, … It fails on a record of another width, or with a stray quote."""
-    columns = ", ".join(f"c{n}: 'VARCHAR'" for n in range(width))
+def table_sql(
+    files: Sequence[File], dialect: Dialect, variant: Variant, types: Sequence[str], keeps_quoted_empty: bool
+) -> str:
+    """Its columns, of DuckDB's `types`, are c0, c1, … It fails on a record of another width, or with a stray quote."""
+    columns = ", ".join(f"c{n}: '{name}'" for n, name in enumerate(types))
     settings = [
-        "auto_detect = false, strict_mode = true, hive_partitioning = false, allow_quoted_nulls = false",
-        f"compression = 'none', header = {dialect.has_header}, delim = {quote(dialect.separator)}",
-        f"quote = {quote(dialect.quote)}, escape = {quote(variant.escape)}, columns = {{{columns}}}",
+        "auto_detect = false, strict_mode = true, hive_partitioning = false, compression = 'none'",
+        f"allow_quoted_nulls = {not keeps_quoted_empty}, header = {dialect.has_header}",
+        f"delim = {quote(dialect.separator)}, quote = {quote(dialect.quote)}, escape = {quote(variant.escape)}",
     ]
-    return f"read_csv({file_list([file.path for file in files])}, {', '.join(settings)}) AS {alias}"
-
-
-def cell_sql(variant: Variant, alias: str, number: int) -> str:
-    cell = f"{alias}.c{number}"
-    return f"replace({cell}, chr(13) || chr(10), chr(10))" if variant.has_windows_ends else cell
+    return f"read_csv({file_list([file.path for file in files])}, {', '.join(settings)}, columns = {{{columns}}})"

@@ -32,15 +32,13 @@ class RowParser:
     def cell_number(self, position: int) -> int:
         return position - (self.corrupt is not None and position > self.corrupt)
 
-    def value(self, cell: str, position: int, on_failure: Callable[[str], str] | None = None) -> str:
+    def value(self, text: str, position: int, on_failure: Callable[[str], str] | None = None) -> str:
         """`on_failure` gives the SQL for a text that does not fit. By default that is NULL."""
-        text, kind = self.values.text(cell), stored(self.schema[position].dataType)
+        kind = stored(self.schema[position].dataType)
         converted = self.values.convert(text, kind)
-        return (
-            converted
-            if on_failure is None or kind in (t.STRING, t.VOID)
-            else or_else(converted, text, on_failure(text))
-        )
+        if on_failure is None or kind in (t.STRING, t.VOID):
+            return converted
+        return or_else(converted, text, on_failure(text))
 
     def is_malformed(self, cells: Callable[[int], str], positions: Sequence[int], count: str | None) -> str:
         """Whether one of these columns does not fit; or the `count` of cells, if it is given, is wrong."""
@@ -48,5 +46,5 @@ class RowParser:
         for position in positions:
             if position != self.corrupt and self.schema[position].dataType not in (t.STRING, t.VOID):
                 cell = cells(self.cell_number(position))
-                tests.append(f"({self.values.text(cell)} IS NOT NULL AND {self.value(cell, position)} IS NULL)")
+                tests.append(f"({cell} IS NOT NULL AND {self.value(cell, position)} IS NULL)")
         return f"({' OR '.join(tests) or 'false'})"

@@ -13,6 +13,9 @@ from pyrite.storage.options import Options
 
 _INTEGER = r"[+-]?\d+"
 _NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
+_DATE = r"\d{4}-\d\d-\d\d"
+_TIMESTAMP_START = r"^\s*(?:[+-]?\d{4,6}(?:-\d\d?(?:-\d\d?(?:[ T].*)?)?)?\s*$|T\d|\d\d?:\d)"
+_SPECIAL_FLOATS = {"nanValue": "NaN", "positiveInf": "Inf", "negativeInf": "-Inf"}
 _ZONE = r":\d+(?:\.\d*)? *[A-Za-z+-]"
 _PATTERN_OPTIONS = {
     t.DateType: "dateFormat",
@@ -38,6 +41,8 @@ class Values:
     def __init__(self, options: Options) -> None:
         options.only("locale", "en-US", "en", "en_US", "US")
         self._options = options
+        self.has_own_nulls = bool(options.find("nullValue") or options.find("emptyValue"))
+        """Whether the NULLs are other cells than just the empty ones."""
 
     def text(self, cell: str) -> str:
         """A cell's text, or NULL if it stands for no value."""
@@ -49,20 +54,34 @@ class Values:
         """NULL where `text` is not a value of the type."""
         return let(lambda value: self._convert(value, stored(kind)), text)
 
+    def has_plain_form(self, kind: t.DataType) -> bool:
+        if kind == t.DOUBLE:
+            return not any(name in self._options for name in _SPECIAL_FLOATS)
+        return isinstance(kind, t.IntegralType) or (kind == t.DATE and not pattern_of(kind, self._options))
+
+    def is_plain(self, text: str, kind: t.DataType) -> str:
+        """Whether `text` is in the usual form of a type that has one, which DuckDB's own cast reads as Spark does."""
+        attempt = _attempt(text, kind)
+        if isinstance(kind, t.IntegralType):
+            return f"coalesce(CAST({attempt} AS VARCHAR) = {text}, false)"
+        return f"coalesce({_matches(text, _DATE if kind == t.DATE else _NUMBER)} AND {attempt} IS NOT NULL, false)"
+
     def _convert(self, text: str, kind: t.DataType) -> str:
-        options, attempt = self._options, f"TRY_CAST({text} AS {duck_type(kind)})"
-        lenient = cast(text, t.STRING, kind, Mode.TRY, options.zone) if kind != t.VOID else typed("NULL", kind)
+        options, attempt = self._options, _attempt(text, kind)
         match kind:
+            case t.NullType():
+                return typed("NULL", kind)
             case t.BooleanType():
                 return f"CASE lower({text}) WHEN 'true' THEN true WHEN 'false' THEN false END"
             case t.IntegralType():
-                is_plain = f"CAST({attempt} AS VARCHAR) = {text}"
-                return f"CASE WHEN {is_plain} THEN {attempt} WHEN {_matches(text, _INTEGER)} THEN {attempt} END"
+                is_integer = f"WHEN {self.is_plain(text, kind)} THEN {attempt} WHEN {_matches(text, _INTEGER)}"
+                return f"CASE {is_integer} THEN {attempt} END"
             case t.DecimalType():
                 number = cast(f"replace({text}, ',', '')", t.STRING, kind, Mode.TRY, options.zone)
-                return f"CASE WHEN trim({text}) = {text} THEN {number} END"
+                return f"CASE WHEN NOT (starts_with({text}, ' ') OR ends_with({text}, ' ')) THEN {number} END"
             case t.FractionalType():
                 return self._float(text, kind, attempt)
+        lenient = cast(text, t.STRING, kind, Mode.TRY, options.zone)
         if pattern := pattern_of(kind, options):
             from pyrite.native.patterns import parse_sql
 
@@ -73,10 +92,9 @@ class Values:
         return lenient
 
     def _float(self, text: str, kind: t.DataType, attempt: str) -> str:
-        names = {"nanValue": "NaN", "positiveInf": "Inf", "negativeInf": "-Inf"}
         named = [
-            f"WHEN {text} = {quote(self._options.text(name, v))} THEN {typed(quote(v), kind)}"
-            for name, v in names.items()
+            f"WHEN {text} = {quote(self._options.text(option, value))} THEN {typed(quote(value), kind)}"
+            for option, value in _SPECIAL_FLOATS.items()
         ]
         javas = (
             rf"regexp_extract({text}, '^[\x00-\x20]*(?:({_NUMBER})[dDfF]?|([+-]?Infinity)|[+-]?(NaN))[\x00-\x20]*$')"
@@ -89,10 +107,16 @@ class Values:
         converted = self.convert(text, kind)
         if isinstance(kind, t.DecimalType):
             return f"CASE WHEN {_matches(text, _INTEGER)} THEN {converted} END"
-        if kind == t.DATE and not pattern_of(kind, self._options):
-            is_date = _matches(text, r"\d{4}-\d\d-\d\d")
-            return f"CASE WHEN {is_date} THEN TRY_CAST({text} AS DATE) END"
-        return converted
+        if pattern_of(kind, self._options):
+            return converted
+        if kind == t.DATE:
+            return f"CASE WHEN {self.is_plain(text, kind)} THEN {_attempt(text, kind)} END"
+        # The test spares most text the way through the cast's kernel.
+        return (
+            f"CASE WHEN regexp_matches({text}, '{_TIMESTAMP_START}') THEN {converted} END"
+            if kind == t.TIMESTAMP
+            else converted
+        )
 
     def infer(self, columns: Sequence[Iterable[str | None]]) -> list[t.DataType]:
         """For each column of cells, the type that holds them all. VOID if they have no value."""
@@ -126,6 +150,10 @@ class Values:
         if {a, b} == {t.INT, t.LONG}:
             return t.LONG
         return t.DecimalType(max(getattr(kind, "precision", 20 if kind == t.LONG else 10) for kind in (a, b)), 0)
+
+
+def _attempt(text: str, kind: t.DataType) -> str:
+    return f"TRY_CAST({text} AS {duck_type(kind)})"
 
 
 def _matches(text: str, pattern: str) -> str:

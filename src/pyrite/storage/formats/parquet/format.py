@@ -82,8 +82,8 @@ class Parquet(TypedFormat):
         codec, mark = _CODECS[self.codec("parquet.compression", CODEC, list(_CODECS))]
         pairs = {footers.SPARK_SCHEMA_KEY: schema.json(), footers.SPARK_VERSION_KEY: SPARK_VERSION}
         metadata = ", ".join(f"{quote(key)}: encode({quote(value)})" for key, value in pairs.items())
-        copy = f"FORMAT parquet, COMPRESSION {codec}, KV_METADATA {{{metadata}}}{self._timestamp_option(schema)}"
-        return Encoding(named_columns(schema, values), copy, f"{mark}.parquet")
+        copy = f"FORMAT parquet, COMPRESSION {codec}, WRITE_BLOOM_FILTER false, KV_METADATA {{{metadata}}}"
+        return Encoding(named_columns(schema, values), copy + self._timestamp_option(schema), f"{mark}.parquet")
 
     def _timestamp_option(self, schema: t.StructType) -> str:
         wanted = TIMESTAMP_TYPE.get(self.options.settings)
