@@ -129,3 +129,30 @@ def test_a_write_reads_back(spark, tmp_path):
 def test_documents_in_an_rdd(spark):
     frame = spark.read.json(spark.sparkContext.parallelize(['{"a":\n1}', '{"b": "x"}']))
     assert values(frame) == [(1, None), (None, "x")]
+
+
+@pytest.mark.parametrize("schema", [None, "i int, s string, o struct<xs: array<smallint>>, d date", "d double, z int"])
+def test_rows_unlike_the_first_of_a_large_file_are_read_as_on_their_own(read, schema):
+    usual = '{"i": 1, "s": "a", "o": {"xs": [1, 2], "ys": [{"k": true}]}, "d": "2024-01-02"}\n'
+    changes = [
+        ('"i": 1', '"i": 2147483648'),
+        ('"i": 1', '"i": 1.5'),
+        ('"i": 1', '"i": "1"'),
+        ('"i": 1', '"i": 1, "i": 2'),
+        ('"i": 1, ', ""),
+        ('"i": 1, ', '"i": 1 '),
+        ('"a"', '"\\"}\\u00e9"'),
+        ('"a"', "null"),
+        ('"a"', "1.50"),
+        ("[1, 2]", "[40000, null]"),
+        ("[1, 2]", "[1, 2,]"),
+        ("[1, 2]", "[9223372036854775808]"),
+        ("true", "nan"),
+        ("2024-01-02", "x"),
+        ('"d"', '"z": 3, "d"'),
+    ]
+    unusual = "".join(usual.replace(old, new) for old, new in changes)
+    small = read(usual + unusual, schema, "small.json", mode="PERMISSIVE")
+    large = read(usual * 4000 + unusual, schema, "large.json", mode="PERMISSIVE")
+    assert large.schema == small.schema
+    assert large.collect()[3999:] == small.collect()

@@ -122,14 +122,14 @@ def _in_java_order(name: str) -> bytes:
 
 def outline_sql(text: str, options: JsonOptions) -> str:
     """DuckDB's outline of a document's types, for `shape_in_outline`. NULL where only Python can tell."""
-    if options.prefers_decimal or options.infers_timestamps or options.primitives_as_strings:
+    if options.changes_inference:
         return "NULL::VARCHAR"
     # Inside a string the filler breaks the document, which then goes to Python.
     mended = f"replace({text}, '{{}}', {quote(json.dumps({_FILLER: None}))})"
     # An empty string says no more of a type than null does.
     mended = rf"""regexp_replace({mended}, '([:,\[]\s*)""', '\1null', 'g')"""
     of_mended = bound(lambda valid: f"CASE WHEN json_valid({valid}) THEN json_structure({valid}) END", mended)
-    has_empty = rf"""regexp_matches({text}, '\{{\}}|""')"""
+    has_empty = f"""contains({text}, '{{}}') OR contains({text}, '""')"""
     outline = f"CAST(CASE WHEN {has_empty} THEN {of_mended} ELSE json_structure({text}) END AS VARCHAR)"
 
     def if_clear(found: str) -> str:

@@ -28,3 +28,8 @@ class JsonOptions(NamedTuple):
     is_pretty: bool
     sorts_keys: bool
     escapes_non_ascii: bool
+
+    @property
+    def changes_inference(self) -> bool:
+        """Whether a value's type depends on more than its kind of token."""
+        return self.primitives_as_strings or self.prefers_decimal or self.infers_timestamps

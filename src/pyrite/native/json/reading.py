@@ -13,10 +13,11 @@ from pyrite.model import types as t
 from pyrite.native.json.options import JsonOptions
 from pyrite.native.json.values import corrupt_position
 from pyrite.native.sql import bound, each, quote, sql_lambda
-from pyrite.native.types import contains, duck_type, field_of, stored, struct_of, typed
+from pyrite.native.types import contains, duck_type, field_of, renamed_fields, stored, struct_of, typed
 
 # What DuckDB accepts and Spark may not: a trailing comma, and NaN or infinity in any spelling.
-_LOOSE = r",\s*[\]}]|(?:^|[,:\[])\s*-?(?i:nan|inf|infinity)\s*(?:[,\]}]|$)"
+_TRAILING_COMMA = r",\s*[\]}]"
+_NON_NUMBER = r"(?:^|[,:\[])\s*-?(?i:nan|inf|infinity)\s*(?:[,\]}]|$)"
 # More digits than survive DuckDB's passage through a double.
 _SIXTEEN_DIGITS = [r"\d{16,}[.eE]", *[rf"\d{{{n}}}\.\d{{{16 - n}}}" for n in range(1, 16)]]
 _LONG_FRACTION = rf"[,:\[]\s*-?(?:{'|'.join(_SIXTEEN_DIGITS)})"
@@ -28,7 +29,10 @@ _FEW_FIELDS = 24
 
 def is_standard(text: str) -> str:
     """Whether `text` is JSON in every dialect."""
-    return f"(json_valid({text}) AND NOT regexp_matches({text}, '{_LOOSE}'))"
+    # Searching for text is several times as fast as that pattern.
+    is_suspect = f"contains(lower({text}), 'nan') OR contains(lower({text}), 'inf')"
+    has_non_number = f"CASE WHEN {is_suspect} THEN regexp_matches({text}, '{_NON_NUMBER}') ELSE false END"
+    return f"(json_valid({text}) AND NOT regexp_matches({text}, '{_TRAILING_COMMA}') AND NOT {has_non_number})"
 
 
 def is_as_spark_writes(part: str) -> str:
@@ -38,22 +42,46 @@ def is_as_spark_writes(part: str) -> str:
 
 def unquoted(part: str) -> str:
     """The text in a JSON string."""
-    return f"CASE WHEN contains({part}, '\\') THEN json_extract_string({part}, '$') ELSE {part}[2:-2] END"
+    inside = f"substring({part}, 2, length({part}) - 2)"
+    return f"CASE WHEN contains({part}, '\\') THEN json_extract_string({part}, '$') ELSE {inside} END"
 
 
-def read_ordinary(text: str, kind: t.DataType, options: JsonOptions) -> str:
-    """`text` must be cheap to repeat."""
+def read_ordinary(text: str, kind: t.DataType, options: JsonOptions, fits_template: str = "false") -> str:
+    """`text` must be cheap to repeat. `fits_template` is the test of a template for the struct `kind`."""
     if options.variant_column:
         return typed("NULL", kind)
-    guard = is_standard(text)
+    reader, branches = _Reader(text, options), []
     if contains(kind, t.DecimalType):
-        guard += f" AND NOT regexp_matches({text}, '{_LONG_FRACTION}')"
-    reader = _Reader(text, options)
+        branches.append(f"WHEN regexp_matches({text}, '{_LONG_FRACTION}') THEN NULL")
     if isinstance(kind, t.StructType):
-        value = reader.struct(text, kind, corrupt_position(kind, options))
+        skipped = corrupt_position(kind, options)
+        if fits_template != "false":
+            branches.append(f"WHEN {fits_template} THEN {reader.struct(text, kind, skipped, is_vouched=True)}")
+        value = reader.struct(text, kind, skipped)
     else:
         value = reader.value(text, kind)
-    return f"CASE WHEN {guard} THEN {value} END"
+    return f"CASE {' '.join(branches)} WHEN {is_standard(text)} THEN {value} END"
+
+
+def is_plain(kind: t.DataType) -> bool:
+    """Whether DuckDB's own conversion to this type is exact for the values that a template admits."""
+    if isinstance(kind, t.StructType):
+        return bool(kind.fields) and _has_plain_names(kind) and all(is_plain(field.dataType) for field in kind)
+    if isinstance(kind, t.ArrayType):
+        return is_plain(kind.elementType)
+    return isinstance(kind, t.IntegralType) or kind in (t.STRING, t.BOOLEAN, t.DOUBLE)
+
+
+def _has_plain_names(kind: t.StructType) -> bool:
+    """Whether DuckDB can take them as the names of fields."""
+    return all(name and name.isprintable() for name in kind.names) and len({*map(str.lower, kind.names)}) == len(kind)
+
+
+def _structure(kind: t.DataType) -> object:
+    """A plain type, as `json_transform` takes it."""
+    if isinstance(kind, t.StructType):
+        return {field.name: _structure(field.dataType) for field in kind}
+    return [_structure(kind.elementType)] if isinstance(kind, t.ArrayType) else duck_type(kind)
 
 
 class _Reader:
@@ -73,31 +101,32 @@ class _Reader:
                 return self._map(part, kind)
         return self._scalar(f"CAST({part} AS VARCHAR)", kind)
 
-    def struct(self, part: str, kind: t.StructType, skipped: int | None = None) -> str:
-        if not all(name.isprintable() and name for name in kind.names) or len({*map(str.lower, kind.names)}) < len(
-            kind
-        ):
-            return typed("NULL", kind)
-        if any(contains(field.dataType, t.VariantType) for field in kind):
+    def struct(self, part: str, kind: t.StructType, skipped: int | None = None, is_vouched: bool = False) -> str:
+        if not _has_plain_names(kind) or any(contains(field.dataType, t.VariantType) for field in kind):
             return typed("NULL", kind)
         if not kind.fields:
             return f"CASE WHEN starts_with({part}, '{{') THEN {struct_of([])} END"
+        plain = {n for n, field in enumerate(kind) if is_vouched and is_plain(field.dataType)}
 
         def convert(parts: str) -> str:
-            fields = {n: f"struct_extract_at({parts}, {n + 1})" for n in range(len(kind)) if n != skipped}
-            values = [
-                self.value(fields[n], field.dataType) if n in fields else typed("NULL", field.dataType)
-                for n, field in enumerate(kind)
-            ]
+            given = [f"struct_extract_at({parts}, {n + 1})" for n in range(len(kind))]
+
+            def value(n: int, field: t.DataType) -> str:
+                if n == skipped:
+                    return typed("NULL", field)
+                return renamed_fields(given[n], field, "numbered") if n in plain else self.value(given[n], field)
 
             def checked(row: str) -> str:
-                fits = [f"({given} IS NULL OR {field_of(row, n)} IS NOT NULL)" for n, given in fields.items()]
-                once = bound(lambda keys: none_repeats(keys, kind.names), f"json_keys({part})")
-                return f"CASE WHEN {' AND '.join([*fits, once])} THEN {row} END"
+                unsure = sorted(set(range(len(kind))) - plain - {skipped})
+                tests = [f"({given[n]} IS NULL OR {field_of(row, n)} IS NOT NULL)" for n in unsure]
+                if not is_vouched:
+                    tests.append(bound(lambda keys: none_repeats(keys, kind.names), f"json_keys({part})"))
+                return f"CASE WHEN {' AND '.join(tests)} THEN {row} END" if tests else row
 
-            return bound(checked, struct_of(values))
+            return bound(checked, struct_of(value(n, field.dataType) for n, field in enumerate(kind)))
 
-        split = f"json_transform({part}, {quote(json.dumps(dict.fromkeys(kind.names, 'JSON')))})"
+        structure = {f.name: _structure(f.dataType) if n in plain else "JSON" for n, f in enumerate(kind)}
+        split = f"json_transform({part}, {quote(json.dumps(structure))})"
         return f"CASE WHEN starts_with({part}, '{{') THEN {bound(convert, split)} END"
 
     def _list(self, parts: str, element: t.DataType) -> str:

@@ -7,7 +7,6 @@ import json
 import re
 import zlib
 from collections.abc import Iterator
-from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from pyrite.storage import lines
@@ -18,7 +17,8 @@ from pyrite.storage.formats.csv.records import wrong_encoding
 if TYPE_CHECKING:
     import pyarrow as pa
 
-_CHUNK_LENGTH = 1 << 20
+_VECTOR_ROWS = 2000
+_SAMPLE_LENGTH = 1 << 16
 _BATCH_RECORDS = 8192
 _MAX_DOCUMENT_BYTES = 2**31 - 1
 _BOM = "\ufeff"
@@ -56,7 +56,11 @@ def _runs(path: str, layout: Layout) -> Iterator[str]:
 def _whole_lines(file: io.TextIOBase, end: str) -> Iterator[str]:
     """A run does not have the end of its last line."""
     pending: list[str] = []
-    for chunk in iter(partial(file.read, _CHUNK_LENGTH), ""):
+    length = _SAMPLE_LENGTH
+    while chunk := file.read(length):
+        if length == _SAMPLE_LENGTH:
+            # DuckDB's cost for a batch grows with the number of columns, so a batch of long lines must not be short.
+            length = min(max(length * _VECTOR_ROWS // (chunk.count(end) + 1), 1 << 20), 1 << 24)
         whole, found, rest = chunk.rpartition(end)
         if found:
             yield "".join([*pending, whole])
@@ -71,15 +75,24 @@ def document_arrays(path: str, layout: Layout) -> Iterator[pa.Array]:
 
     end = layout.line_end or "\n"
     for run in _runs(path, layout):
-        # Files that were joined have a byte order mark at the start of each.
-        run = run.removeprefix(_BOM).replace(end + _BOM, end)
-        if layout.is_multiline or run.startswith("[") or end + "[" in run:
-            texts = [run] if layout.is_multiline else run.split(end)
-            documents = [record for text in texts for record in _records_in(text, layout)]
-            for start in range(0, len(documents), _BATCH_RECORDS):
-                yield _array(documents[start : start + _BATCH_RECORDS], path)
-        else:
-            yield pc.split_pattern(_array([run], path), end).values
+        if _BOM in run:
+            # Files that were joined have a byte order mark at the start of each.
+            run = run.removeprefix(_BOM).replace(end + _BOM, end)
+        if not layout.is_multiline:
+            documents = pc.split_pattern(_array([run], path), end).values
+            if not pc.any(pc.starts_with(documents, "[")).as_py():
+                yield documents
+                continue
+        texts = [run] if layout.is_multiline else run.split(end)
+        records = [record for text in texts for record in _records_in(text, layout)]
+        for start in range(0, len(records), _BATCH_RECORDS):
+            yield _array(records[start : start + _BATCH_RECORDS], path)
+
+
+def first_lines(path: str, layout: Layout) -> list[str]:
+    """Some whole lines from the start of a file."""
+    run = next(_runs(path, layout), "")
+    return run.removeprefix(_BOM).split(layout.line_end or "\n") if len(run) <= _SAMPLE_LENGTH else []
 
 
 def _array(texts: list[str], path: str) -> pa.Array:

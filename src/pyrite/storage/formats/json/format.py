@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import partial
+from json import JSONDecodeError
 from typing import TYPE_CHECKING
 
 from pyrite.model import types as t
 from pyrite.model.errors import AnalysisException
-from pyrite.native.json import inference
+from pyrite.native.json import inference, syntax, templates
+from pyrite.native.json.inference import Shape
 from pyrite.native.json.reading import read_ordinary
 from pyrite.native.json.values import corrupt_position
 from pyrite.native.json.writing import record_json
@@ -18,7 +21,7 @@ from pyrite.native.types import field_of, inner_types, typed
 from pyrite.storage.formats.base import Encoding, FileFormat, FileScan, per_file
 from pyrite.storage.formats.batches import Tables, batch_scan
 from pyrite.storage.formats.json import records
-from pyrite.storage.formats.json.documents import Layout, document_arrays
+from pyrite.storage.formats.json.documents import Layout, document_arrays, first_lines
 from pyrite.storage.formats.json.settings import check_corrupt_column, json_options
 from pyrite.storage.formats.line_sink import encode_lines, encoding_of
 from pyrite.storage.options import Options
@@ -28,6 +31,7 @@ from pyrite.storage.source import Request
 if TYPE_CHECKING:
     import pyarrow as pa
 
+_TEMPLATE_BYTES = 1 << 18
 # Stands in for the columns of a query that reads none.
 _UNREAD = t.StructField("no column is read", t.VOID)
 
@@ -43,6 +47,7 @@ class Json(FileFormat):
             raise options.invalid("lineSep", "it must not be empty.")
         encoding = encoding_of(options) if options.find("encoding", "charset") else None
         self._layout = Layout(encoding, "mode" not in options, is_multiline, None if is_multiline else line_end, True)
+        self._sampled: Shape | None = None
 
     def supports(self, kind: t.DataType) -> bool:
         return True
@@ -51,19 +56,37 @@ class Json(FileFormat):
         options = self._json
         if options.variant_column is not None:
             return t.StructType([t.StructField(options.variant_column, t.VARIANT)])
-        tables = Tables()
-        outlines = tables.fetch(self._outlines(files, tables)) if files else []
-        shapes = (inference.shape_in_outline(outline) for (outline,) in outlines if outline)
-        schema = inference.type_of(inference.merged_all(shapes), options)
+        sample = {} if options.changes_inference else self._sample(files)
+        outlines = [inference.outline_of(sample), *self._outlines(files, sample)]
+        schema = inference.type_of(inference.merged_all(map(inference.shape_in_outline, outlines)), options)
         return schema if isinstance(schema, t.StructType) else t.StructType()
 
-    def _outlines(self, files: Sequence[File], tables: Tables) -> str:
-        """The query for the distinct outlines of all documents."""
+    def _sample(self, files: Sequence[File]) -> Shape:
+        """The shape of the first records, where the files are large enough for a template to pay."""
+        if self._layout.is_multiline or sum(file.size for file in files) < _TEMPLATE_BYTES:
+            return {}
+        if self._sampled is None:
+            documents = []
+            for line in first_lines(files[0].path, self._layout):
+                with suppress(JSONDecodeError):
+                    documents.append(syntax.first_value(line, self._json.dialect)[0])
+            objects = [document for document in documents if isinstance(document, syntax.Members)]
+            plainly = self._json._replace(primitives_as_strings=False, prefers_decimal=False, infers_timestamps=False)
+            self._sampled = templates.sample_shape(objects or [syntax.Members()], plainly)
+        return self._sampled
+
+    def _outlines(self, files: Sequence[File], sample: Shape) -> list[str]:
+        """The distinct outlines of all documents that are not like the sample."""
+        if not files:
+            return []
+        tables = Tables()
         table, path, text = self._documents(files, self._layout, Request([], "documents", False, False, tables))
         constants = (self._json, self._layout)
         exact = row_kernel(records.outline, t.STRING, (path, t.STRING), (text, t.STRING), constants=constants)
         quick = f"CASE WHEN starts_with({text}, '{{') THEN {inference.outline_sql(text, self._json)} END"
-        return f"SELECT DISTINCT coalesce({quick}, {exact}) FROM {table.table} WHERE {text} <> ''"
+        is_new = f"{text} <> '' AND NOT {templates.matches_sql(text, sample)}"
+        query = f"SELECT DISTINCT coalesce({quick}, {exact}) FROM {table.table} WHERE {is_new}"
+        return [outline for (outline,) in tables.fetch(query) if outline]
 
     def prepare(self, files: Sequence[File], schema: t.StructType) -> None:
         check_corrupt_column(schema, self._json.corrupt_column)
@@ -82,7 +105,8 @@ class Json(FileFormat):
         table, path, text = self._documents(files, layout, request)
         arguments, constants = ((path, t.STRING), (text, t.STRING)), (columns, options, layout, is_strict)
         exact = row_kernel(records.read_rows, t.ArrayType(columns), *arguments, constants=constants)
-        ordinary = typed(read_ordinary(text, columns, options), columns)
+        fits_template = templates.matches_sql(text, templates.with_types(self._sample(files), columns))
+        ordinary = typed(read_ordinary(text, columns, options, fits_template), columns)
         rows = bound(lambda row: f"CASE WHEN {row} IS NOT NULL THEN [{row}] ELSE {exact} END", ordinary)
         query = f"SELECT unnest({rows}) AS record, {table.file_index} FROM {table.table} WHERE {text} <> ''"
         values = [field_of(f"{alias}.record", n) for n in range(len(request.positions))]
