@@ -178,7 +178,8 @@ class Cluster:
             return ev.InputLost(work.info.task, lost.args)
         if work.num_reducers is not None:
             address = host, f"shuffle{work.info.task}"
-            written[address], output = output, MapOutput(address, 0, hash(tuple(map(tuple, output))))
+            reducers = [n for n, batch in enumerate(output) if batch] if self.rng.random() < 0.5 else None
+            written[address], output = output, MapOutput(address, 0, hash(tuple(map(tuple, output))), reducers)
         self.files.update(written)
         update = pickle.dumps((work.info.stage, work.info.partition))
         return ev.TaskDone(work.info.task, output, list(blocks.values()), update)

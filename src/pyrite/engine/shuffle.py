@@ -2,10 +2,11 @@
 
 The layout, in unsigned 64-bit integers of the machine's byte order where it is not a batch:
 
-    batches | (offset, length, CRC) of each batch, by reducer | where each reducer's entries start, and their end
-    | R | the file's size
+    batches | (reducer, offset, length, CRC) of each batch, by slot | where each slot's entries start, and their end
+    | S | the file's size
 
-R is the number of reducers. A reducer reads only its own part of the index, and the driver none of it.
+A reducer's slot is its number modulo S, the count of reducers that have batches, so the index does not grow with
+those that have none. A reducer reads only its slot, and the driver none of the index.
 """
 
 from __future__ import annotations
@@ -25,7 +26,9 @@ from pyrite.engine.task import Task
 from pyrite.engine.work import Address, MapOutput
 
 _WORD = 8
-_ENTRY = 3
+_ENTRY = 4
+# A limit, so that the driver's memory does not grow with maps times reducers.
+_MAX_LISTED_REDUCERS = 128
 
 
 def write(task: Task, routed: Iterable[tuple[int, codec.Batch]], num_reducers: int) -> MapOutput:
@@ -37,19 +40,23 @@ def write(task: Task, routed: Iterable[tuple[int, codec.Batch]], num_reducers: i
         for reducer, batch in routed:
             data = lz4.block.compress(codec.encode(batch))
             del batch
-            entries[reducer].extend((position, len(data), crc32(data)))
+            entries[reducer].extend((reducer, position, len(data), crc32(data)))
             position += file.write(data)
         if entries and not 0 <= min(entries) <= max(entries) < num_reducers:
             raise IndexError(f"A batch was sent to a reducer outside the {num_reducers} that there are.")
-        index, starts = array("Q"), array("Q")
-        for reducer in range(num_reducers + 1):
+        slots = [array("Q") for _ in range(len(entries) or 1)]
+        for reducer in sorted(entries):
+            slots[reducer % len(slots)] += entries[reducer]
+        index, starts = array("Q"), array("Q", [position])
+        for slot in slots:
+            index += slot
             starts.append(position + len(index) * _WORD)
-            index.extend(entries.get(reducer, ()))
-        checksum = blake2b(starts + index[2::_ENTRY], digest_size=8).digest()
+        checksum = blake2b(index[::_ENTRY] + index[3::_ENTRY], digest_size=8).digest()
         size = position + (len(index) + len(starts) + 2) * _WORD
-        file.write(index + starts + array("Q", (num_reducers, size)))
+        file.write(index + starts + array("Q", (len(slots), size)))
     task.metrics["shuffle_written_bytes"] += size
-    return MapOutput((task.site.host, path), size, int.from_bytes(checksum))
+    is_sparse = len(entries) <= min(num_reducers // 2, _MAX_LISTED_REDUCERS)
+    return MapOutput((task.site.host, path), size, int.from_bytes(checksum), tuple(entries) if is_sparse else None)
 
 
 def read(task: Task, files: Sequence[Address], reducer: int) -> Iterator[codec.Batch]:
@@ -78,15 +85,15 @@ def _entries(descriptor: int, reducer: int) -> list[tuple[int, int, int]] | None
     size = os.fstat(descriptor).st_size
     if size < 2 * _WORD:
         return None
-    num_reducers, written_size = _words(descriptor, size - 2 * _WORD, 2 * _WORD)
-    own_start = size - (num_reducers + 3 - reducer) * _WORD
-    if written_size != size or reducer >= num_reducers or own_start < 0:
+    slots, written_size = _words(descriptor, size - 2 * _WORD, 2 * _WORD)
+    if written_size != size or not 0 < slots <= size // _WORD - 3:
         return None
+    own_start = size - (slots + 3 - reducer % slots) * _WORD
     start, end = _words(descriptor, own_start, 2 * _WORD)
     if not start <= end <= size or (end - start) % (_ENTRY * _WORD):
         return None
     words = _words(descriptor, start, end - start)
-    entries = list(zip(words[::_ENTRY], words[1::_ENTRY], words[2::_ENTRY], strict=True))
+    entries = [(words[n + 1], words[n + 2], words[n + 3]) for n in range(0, len(words), _ENTRY) if words[n] == reducer]
     return entries if all(length and offset + length <= size for offset, length, _ in entries) else None
 
 

@@ -71,6 +71,8 @@ class MapOutput(NamedTuple):
     address: Address
     size: int
     checksum: int
+    reducers: Sequence[int] | None = None
+    """The only reducers that it has batches for, if those are few. The others need not open the file."""
 
 
 class Block(NamedTuple):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import accumulate, count, islice
@@ -73,7 +74,7 @@ def _deal(reducers: int, number: int, records: Iterable[T]) -> Iterator[tuple[in
     records = iter(records)
     hands = iter(lambda: list(islice(records, _HAND)), [])
     turn = XORShiftRandom(number).next_int(reducers)
-    buckets: list[list[T]] = [[] for _ in range(reducers)]
+    buckets: dict[int, list[T]] = defaultdict(list)
     held = 0
     with Reservation() as reservation:
         for piece, size in measured(hands):

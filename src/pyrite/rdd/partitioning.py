@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import sys
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from itertools import chain
+from operator import index
 from typing import Any, NamedTuple
 
 from pyrite.engine.memory import Reservation, measured
@@ -46,7 +48,7 @@ class Partitioner(NamedTuple):
         """
         with Reservation() as reservation:
             most = min(max(_ROUTED_BYTES, self.numPartitions * _ROUTED_BYTES_PER_REDUCER), reservation.limit // 3)
-            buckets: list[list[Any]] = [[] for _ in range(self.numPartitions)]
+            buckets: dict[int, list[Any]] = defaultdict(list)
             held = 0
             for piece, size in measured(pairs):
                 self._deal(piece, buckets)
@@ -57,7 +59,7 @@ class Partitioner(NamedTuple):
                     held = 0
             yield from drain(buckets)
 
-    def _deal(self, pairs: Iterable[Any], buckets: list[list[Any]]) -> None:
+    def _deal(self, pairs: Iterable[Any], buckets: dict[int, list[Any]]) -> None:
         count, function = self
         if function is portable_hash:
             simple = _SIMPLE_KEYS
@@ -67,17 +69,15 @@ class Partitioner(NamedTuple):
                 bucket.append(value)
         else:
             for key, value in pairs:
-                bucket = buckets[function(key) % count]
+                bucket = buckets[index(function(key)) % count]
                 bucket.append(key)
                 bucket.append(value)
 
 
-def drain(buckets: list[list[Any]]) -> Iterator[tuple[int, list[Any]]]:
-    """Each bucket that holds anything, with its number. It is replaced with an empty one."""
-    for number, bucket in enumerate(buckets):
-        if bucket:
-            buckets[number] = []
-            yield number, bucket
+def drain(buckets: dict[int, list[Any]]) -> Iterator[tuple[int, list[Any]]]:
+    """Take out each bucket, with its number."""
+    for number in sorted(buckets):
+        yield number, buckets.pop(number)
 
 
 def unroute(batches: Iterable[list[Any]]) -> Iterator[tuple[Any, Any]]:

@@ -9,10 +9,28 @@ from pyrite.engine.dataset import Shuffle
 from pyrite.engine.work import Address, MapOutput
 
 
+class Files:
+    """The files of a complete shuffle."""
+
+    def __init__(self, outputs: Sequence[MapOutput]) -> None:
+        self._addresses = [output.address for output in outputs]
+        self._for_all = [number for number, output in enumerate(outputs) if output.reducers is None]
+        self._for_some: dict[int, list[int]] = defaultdict(list)
+        for number, output in enumerate(outputs):
+            for reducer in output.reducers or ():
+                self._for_some[reducer].append(number)
+
+    def of(self, reducer: int) -> Sequence[Address]:
+        """Those that may hold something for the reducer, in the order of the map partitions."""
+        if len(self._for_all) == len(self._addresses):
+            return self._addresses
+        return [self._addresses[number] for number in sorted(self._for_all + self._for_some.get(reducer, []))]
+
+
 class _Outputs:
     def __init__(self) -> None:
         self.present: dict[int, MapOutput] = {}
-        self.files: list[Address] | None = None
+        self.files: Files | None = None
         self.checksums: dict[int, int] = {}
         """Also of the outputs that were lost, to compare with their replacements."""
         self.counted: set[int] = set()
@@ -40,11 +58,11 @@ class MapOutputs:
         present = self._shuffles[shuffle.id].present
         return [number for number in range(shuffle.parent.num_partitions) if number not in present]
 
-    def files(self, shuffle: Shuffle) -> Sequence[Address] | None:
-        """The files in the order of the map partitions, or None unless all are there."""
+    def files(self, shuffle: Shuffle) -> Files | None:
+        """None unless all outputs are there."""
         outputs, count = self._shuffles[shuffle.id], shuffle.parent.num_partitions
         if outputs.files is None and len(outputs.present) == count:
-            outputs.files = [outputs.present[number].address for number in range(count)]
+            outputs.files = Files([outputs.present[number] for number in range(count)])
         return outputs.files
 
     def add(self, shuffle: int, partition: int, output: MapOutput) -> bool:

@@ -13,10 +13,15 @@ class Provenance:
         self._sources: dict[int, set[int]] = {}
 
     def record(self, sources: Collection[int], readers: Collection[int]) -> None:
-        for source in sources:
-            self._readers.setdefault(source, set()).update(readers)
-        for reader in readers if sources else ():
-            self._sources.setdefault(reader, set()).update(sources)
+        """Note that the readers may derive from the sources.
+
+        Nothing derives from what was made after it. To assume so could make a stage roll itself back forever.
+        """
+        for reader in readers:
+            for source in sources:
+                if source < reader:
+                    self._readers.setdefault(source, set()).add(reader)
+                    self._sources.setdefault(reader, set()).add(source)
 
     def readers(self, source: int) -> list[int]:
         return sorted(self._readers.get(source, ()))

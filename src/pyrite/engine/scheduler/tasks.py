@@ -207,7 +207,7 @@ class Tasks:
                 if not isinstance(read, Shuffle):
                     inputs.append((read[0].id, read[1]))
                 elif (files := self.outputs.files(read)) is not None:
-                    inputs.append(ShuffleInput(files, number))
+                    inputs.append(ShuffleInput(files.of(number), number))
                     sources.add(read.id)
                 else:
                     return None
