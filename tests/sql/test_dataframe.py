@@ -239,3 +239,10 @@ def test_a_query_can_be_cancelled(spark):
         finished.set()
         canceller.join()
     assert spark.range(3).count() == 3
+
+
+def test_importing_all_functions_replaces_no_module():
+    names = {"time": time}
+    exec("from pyrite.sql.functions import *", names)
+    assert names["time"] is time
+    assert names["col"] is F.col

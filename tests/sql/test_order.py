@@ -104,3 +104,8 @@ def test_partition_ids_agree_with_the_rdd(spark):
 def test_a_window_over_all_rows_keeps_their_order(scrambled):
     with_total = scrambled.orderBy(F.desc("id")).withColumn("total", F.sum("id").over(Window.partitionBy()))
     assert (ids(with_total) == np.arange(ROWS)[::-1]).all()
+
+
+def test_a_sort_ignores_the_partitions_below_it(spark):
+    placed = spark.range(9).repartition(3, "id").withColumn("part", F.spark_partition_id())
+    assert [row.id for row in placed.orderBy("id").collect()] == list(range(9))

@@ -183,6 +183,8 @@ class Generator:
         ties = Order.KEYS if plan.is_small or plan.is_stable else Order.NONE
         relation = self.relation(plan.child, Need(ties, not plan.is_global))
         relation, keys = self._keys(relation, plan.orders)
+        if plan.is_global:
+            relation.partition = None
         by_partition = [] if relation.partition is None else [(relation.partition, ASCENDING)]
         relation.order = by_partition + keys + relation.order
         return relation

@@ -99,6 +99,11 @@ class DataFrame:
         """Whether the rows are at hand in the driver."""
         return isinstance(self._plan, Scan) and self._plan.is_small and not self._plan.source.files
 
+    def withWatermark(self, eventTime: str, delayThreshold: str) -> DataFrame:
+        """A watermark matters only to a stream, so this only checks the column."""
+        self.select(eventTime)
+        return self
+
     def alias(self, alias: str) -> DataFrame:
         """Qualify the columns, so that `col("alias.name")` finds them."""
         return self._derive(q.Aliased(self._input, alias))

@@ -1,5 +1,7 @@
 """Spark's built-in functions, a module per family. Importing a family registers it for SQL too."""
 
+import inspect
+
 from pyrite.sql.column import Column
 from pyrite.sql.functions.aggregates import *
 from pyrite.sql.functions.basics import *
@@ -12,3 +14,10 @@ from pyrite.sql.functions.numbers import *
 from pyrite.sql.functions.strings import *
 from pyrite.sql.functions.time import *
 from pyrite.sql.functions.user_defined import *
+
+# Without the families' module names: `import *` must not replace a program's own `time` or `collections`.
+__all__ = [name for name, value in globals().items() if name[0] != "_" and not inspect.ismodule(value)]
+
+
+def __getattr__(name: str) -> object:
+    raise AttributeError(f"Pyrite does not implement pyspark.sql.functions.{name}.")
