@@ -17,7 +17,8 @@ def time_zone(name: str) -> dt.tzinfo:
     """A region such as `Europe/Paris`, or an offset such as `+01:00` or `UTC-8`. Raises ValueError."""
     if name in ("Z", "UT", "UTC", "GMT", "Etc/UTC", "Etc/GMT"):
         return dt.UTC
-    if match := re.fullmatch(r"(?:UTC|GMT|UT)?([+-])(?!\d{3}$|\d{5}$)(\d\d?)(?::?(\d\d?)(?::?(\d\d))?)?", name):
+    forms = r"(?=(?:\d|(?:\d\d){1,3}|\d\d?:\d\d?|\d\d?:\d\d:\d\d)$)"
+    if match := re.fullmatch(rf"(?:UTC|GMT|UT)?([+-]){forms}(\d\d?)(?::?(\d\d?)(?::?(\d\d))?)?", name):
         hours, minutes, seconds = (int(part or 0) for part in match.groups()[1:])
         offset = dt.timedelta(hours=hours, minutes=minutes, seconds=seconds)
         if offset > dt.timedelta(hours=18) or max(minutes, seconds) > 59:

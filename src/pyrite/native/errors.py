@@ -28,7 +28,8 @@ _NATIVE = [
         "A result does not fit its type. Use a wider type or a try_ function.",
     ),
     (
-        r"(?i)(date|time|timestamp).*out of range|Could not convert .* to (timestamp|date)",
+        r"(?i)(date|time|timestamp).*out of range|Could not convert .* to (timestamp|date)|not in timestamp range"
+        r"|Type INT32 with value -?\d+-\d\d-\d\d",
         "DATETIME_OVERFLOW",
         "A date or time is out of range.",
     ),

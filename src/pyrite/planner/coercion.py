@@ -188,6 +188,8 @@ def cast_adds_nulls(source: DataType, target: DataType) -> bool:
         return False
     if source in (t.STRING, t.VARIANT):
         return target != t.VARIANT
+    if isinstance(source, t.TimeType) and target in (t.BYTE, t.SHORT):
+        return True
     if source in _DATETIME_ORDER:
         is_narrow_integer = isinstance(target, t.IntegralType) and target != t.LONG
         to_other_kind = target not in _DATETIME_ORDER

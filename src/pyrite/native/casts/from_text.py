@@ -21,7 +21,11 @@ _BAD_TIME = "CAST_INVALID_INPUT@DateTimeException"
 _BLANK = r"[\x00-\x20\x7f]*"
 _NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
 _ISO_DATE = r"\d{4}-\d\d-\d\d"
-_ISO_TIMESTAMP = _ISO_DATE + r"(?:[ T](?:[01]\d|2[0-3]):\d\d:[0-5]\d(?:\.\d{1,6})?)?"
+_ISO_CLOCK = r"[ T](?:[01]\d|2[0-3]):\d\d:[0-5]\d(?:\.\d{1,9})?"
+_ISO_TIMESTAMP = rf"{_ISO_DATE}(?:{_ISO_CLOCK}|[ T](?:[01]\d|2[0-3]):\d\d)?"
+_ISO_OFFSET = r"(?:Z| UTC|[+-](?:0\d|1[0-7])(?::?[0-5]\d)?)"
+# All that may be a date or a time starts so.
+_DATETIME_START = rf"^{_BLANK}(?:[+-]?\d{{4,7}}(?:-|{_BLANK}$)|T\d|\d\d?:)"
 
 
 def from_text(value: str, target: t.DataType, mode: Mode, zone: str) -> str:
@@ -45,8 +49,7 @@ def from_text(value: str, target: t.DataType, mode: Mode, zone: str) -> str:
             return f"encode({value})"
         case t.DatetimeType():
             exact = row_kernel(_datetime, target, (value, t.STRING), constants=(target, zone))
-            # Text with no digit is never a date: it need not go to the kernel.
-            exact = rf"CASE WHEN regexp_matches({value}, '\d') THEN {exact} END"
+            exact = f"CASE WHEN regexp_matches({value}, '{_DATETIME_START}') THEN {exact} END"
             return mode.checked(f"coalesce({_iso_datetime(value, target, zone)}, {exact})", value, target, _BAD_TIME)
     return row_kernel(parse_interval, target, (value, t.STRING), constants=(target, mode))
 
@@ -83,12 +86,15 @@ def _float(value: str, name: str) -> str:
 def _iso_datetime(value: str, target: t.DataType, zone: str) -> str:
     match target:
         case t.DateType():
-            return _matching(value, _ISO_DATE, "DATE")
+            has_more = f"regexp_matches({value}, '^{_ISO_DATE}[ T]')"
+            before_more = f"CASE WHEN {has_more} THEN TRY_CAST(left({value}, 10) AS DATE) END"
+            plain = _matching(value, r"\d{4}-\d\d?-\d\d?", "DATE")
+            return f"coalesce({plain}, {before_more})"
         case t.TimestampNTZType():
             return _matching(value, _ISO_TIMESTAMP, "TIMESTAMP")
         case t.TimestampType():
             local = zones.to_instant(_matching(value, _ISO_TIMESTAMP, "TIMESTAMP"), zone)
-            with_offset = _ISO_TIMESTAMP.replace(")?)?", ")?)") + r"(?:Z|[+-](?:0\d|1[0-7]):[0-5]\d)"
+            with_offset = _ISO_DATE + _ISO_CLOCK + _ISO_OFFSET
             return f"coalesce({local}, {_matching(value, with_offset, 'TIMESTAMPTZ')})"
     return "NULL"
 

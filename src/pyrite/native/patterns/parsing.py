@@ -51,6 +51,10 @@ def is_fixed_width(element: Element) -> bool:
     return element.width == {"D": 3, "S": 1}.get(element.letter, 2)
 
 
+def starts_with_number(elements: Sequence[Element]) -> bool:
+    return bool(elements) and isinstance(elements[0], Field) and elements[0].is_number
+
+
 def reserved_digits(following: Sequence[Element]) -> int:
     """The digits that a number of open width leaves for the fixed ones right after it."""
     total = 0
@@ -81,16 +85,17 @@ def _number(field: Field, following: Sequence[Element]) -> Rule:
 
 
 def _legacy_number(field: Field, following: Sequence[Element]) -> Rule:
-    """Only a number that touches the next is held to its width."""
-    touches = bool(following) and isinstance(following[0], Field) and following[0].is_number
-    shape = rf"\d{{1,{field.width if touches else _LONGEST_NUMBER}}}"
+    """Blanks may come first. Only a number that touches the next is held to its width, which counts the blanks."""
+    shape = rf"[ \t]*\d{{1,{_LONGEST_NUMBER}}}"
+    if starts_with_number(following):
+        shape = "|".join(rf"[ \t]{{{blanks}}}\d{{1,{field.width - blanks}}}" for blanks in range(field.width))
     if field.letter == "S":
         return Rule(shape, lambda digits: int(digits) * 1_000_000)
     return Rule(shape, _legacy_year if field.letter == "y" and field.width < 3 else int)
 
 
 def _legacy_year(digits: str) -> int:
-    return int(digits) if len(digits) != 2 else _TwoDigitYear(digits)
+    return int(digits) if len(digits.lstrip()) != 2 else _TwoDigitYear(digits)
 
 
 class _TwoDigitYear(int):
@@ -183,9 +188,8 @@ class Parser:
             else:
                 rule = rule_of(element, elements[position + 1 :], self._legacy)
                 self._groups.append((_SAME_FIELD.get(element.letter, element.letter), rule.convert))
-                blanks = r"[ \t]*" if self._legacy else ""
-                exact += f"(?>{blanks}({rule.exact or rule.shape}))"
-                shape += f"{blanks}(?:{rule.shape})"
+                exact += f"(?>({rule.exact or rule.shape}))"
+                shape += f"(?:{rule.shape})"
         return exact, shape
 
     def parse(self, text: str, target: t.DataType, zone: str) -> int | None:

@@ -8,19 +8,21 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import islice
+from itertools import dropwhile, islice
 from typing import NamedTuple
 
 from pyrite.model import types as t
 from pyrite.native import zones
 from pyrite.native.kernels import row_kernel
-from pyrite.native.patterns.parsing import escaped, is_fixed_width, parse, parser_of, reserved_digits, rule_of
-from pyrite.native.patterns.syntax import ZONE_LETTERS, Element, Field, Section
+from pyrite.native.patterns.parsing import escaped, is_fixed_width, parse, parser_of, rule_of, starts_with_number
+from pyrite.native.patterns.syntax import Element, Field, Section
 from pyrite.native.sql import let, quote
 from pyrite.native.types import typed
 
 _MOST_FORMS = 12
+_CENTURY_DAYS = 36_525
 _DIGITS = frozenset("0123456789")
+_ANYTHING = frozenset(map(chr, range(128)))
 _SPECIFIERS = {"y": "%Y", "M": "%m", "L": "%m", "d": "%d", "H": "%H", "h": "%I", "m": "%M", "s": "%S", "S": "%f"}
 _OFFSETS = {1: r"(?:[0-5]\d)?", 2: r"[0-5]\d", 3: r":[0-5]\d"}
 
@@ -35,6 +37,10 @@ class Piece(NamedTuple):
     letter: str = ""
     not_before: frozenset[str] = frozenset()
     """Java would read on, or read differently, if one of these characters came next."""
+    is_century_early: bool = False
+    """DuckDB reads the two-digit years from 69 on as 1969 to 1999."""
+    is_too_fine: bool = False
+    """A fraction with more digits than DuckDB reads."""
 
 
 def parse_sql(text: str, pattern: str, target: t.DataType, zone: str, policy: str = "CORRECTED") -> str:
@@ -64,12 +70,18 @@ def _is_zoned(form: Sequence[Piece]) -> bool:
 
 
 def _branch(value: str, form: Sequence[Piece], target: t.DataType, zone: str) -> str:
-    shape = "".join(piece.shape for piece in form)
+    shape, text = "", value
+    for piece in form:
+        if piece.is_too_fine:
+            up_to_micros = quote(rf"^({shape}\d{{6}})\d+")
+            text = rf"regexp_replace({value}, {up_to_micros}, '\1')"
+        shape += piece.shape
     specifiers = "".join(piece.specifier for piece in form)
-    if any(piece.letter == "y" for piece in form):
-        parsed = f"try_strptime({value}, {quote(specifiers)})"
-    else:
-        parsed = f"try_strptime('1970|' || {value}, {quote('%Y|' + specifiers)})"
+    if not any(piece.letter == "y" for piece in form):
+        text, specifiers = f"'1970|' || {text}", f"%Y|{specifiers}"
+    parsed = f"try_strptime({text}, {quote(specifiers)})"
+    if any(piece.is_century_early for piece in form):
+        parsed = f"({parsed} + to_hours({_CENTURY_DAYS * 24}))"
     if target != t.TIMESTAMP:
         parsed = typed(parsed, target)
     elif "%z" not in (piece.specifier for piece in form):
@@ -115,37 +127,45 @@ def _pieces(field: Field, following: Sequence[Element], legacy: bool) -> list[Pi
         specifier = "%p" if letter == "a" else "%b" if width == 3 else "%B"
         letters = frozenset("abcdefghijklmnopqrstuvwxyz")
         return [Piece(rule_of(field, (), False).shape, specifier, letters, letter.replace("L", "M"), letters)]
-    if letter in ZONE_LETTERS or letter not in _SPECIFIERS:
+    if letter == "z" and width < 4 and not following:
+        return [Piece(name, name, frozenset(name[0].lower()), "X", _ANYTHING) for name in ("UTC", "GMT")]
+    if field == ("y", 2) and not legacy:
+        year = Piece(r"(?:[0-5]\d|6[0-8])", "%y", _DIGITS, "y")
+        return [year, year._replace(shape=r"(?:69|[7-9]\d)", is_century_early=True)]
+    if letter not in _SPECIFIERS:
         return []
     number = _number(field, following, legacy)
+    if number and letter == "S" and width > 6 and not legacy:
+        return [number, number._replace(shape=rf"\d{{7,{width}}}", is_too_fine=True)]
     return [number] if number else []
 
 
 def _number(field: Field, following: Sequence[Element], legacy: bool) -> Piece | None:
     letter, width = field
-    touches = bool(following) and isinstance(following[0], Field) and following[0].is_number
+    touches = starts_with_number(following)
+    # A closed number ends after its width, even if digits follow.
     is_closed = touches if legacy else is_fixed_width(field)
-    specifier, shape = _SPECIFIERS[letter], r"\d\d" if is_closed or (width == 2 and not legacy) else r"\d\d?"
     if letter == "S":
         shape, is_closed = r"\d{3}" if legacy else rf"\d{{1,{min(width, 6)}}}", False
-    elif field == ("y", 2) and not legacy:
-        # From 69 on, DuckDB takes the century before.
-        specifier, shape = "%y", r"(?:[0-5]\d|6[0-8])"
-    elif letter == "y":
-        # The legacy calendar has other days before 1583.
-        shape = r"(?:1[6-9]|[2-9]\d)\d\d" if legacy else r"\d{4}"
-        if not legacy and touches:
-            # The year leaves digits only for numbers of fixed width.
-            count = next((n for n, element in enumerate(following) if not is_fixed_width(element)), len(following))
-            after = following[count] if count < len(following) else " "
-            is_closed = bool(reserved_digits(following)) and isinstance(after, str) and after[0] not in _DIGITS
-        if width > 4 or (legacy and touches and width != 4):
+    elif letter != "y":
+        if legacy and touches and width != 2:
             return None
-    elif legacy and touches and width != 2:
+        shape = r"\d\d" if is_closed else r"\d\d?"
+    elif width > 4 or (legacy and touches and width != 4):
         return None
-    return Piece(
-        shape, specifier, _DIGITS | {"-", "+"}, letter.replace("L", "M"), frozenset(() if is_closed else _DIGITS)
-    )
+    elif legacy:
+        # The legacy calendar has other days before 1583.
+        shape = r"(?:1[6-9]|[2-9]\d)\d\d"
+    else:
+        shape, is_closed = r"\d{4}", touches and _has_fixed_digits(following)
+    not_before = frozenset() if is_closed else _DIGITS
+    return Piece(shape, _SPECIFIERS[letter], _DIGITS | {"-", "+"}, letter.replace("L", "M"), not_before)
+
+
+def _has_fixed_digits(following: Sequence[Element]) -> bool:
+    """Whether all the digits that come next belong to numbers of fixed width, for which a year leaves room."""
+    after = next(dropwhile(is_fixed_width, following), " ")
+    return isinstance(after, str) and after[0] not in _DIGITS
 
 
 def _settled(form: tuple[Piece, ...]) -> tuple[Piece, ...] | None:

@@ -12,7 +12,17 @@ from pyrite.model.semantics import Semantics
 from pyrite.native import zones
 from pyrite.native.sql import fail, let, unless_null
 from pyrite.planner import constants
-from pyrite.planner.functions import ANY_TIMESTAMP, Apply, cast_to, constant, mismatch, optional, same_as, scalar
+from pyrite.planner.functions import (
+    ANY_TIMESTAMP,
+    Apply,
+    cast_to,
+    constant,
+    mismatch,
+    one_of,
+    optional,
+    same_as,
+    scalar,
+)
 from pyrite.planner.functions.parameters import parameter
 from pyrite.sql.functions.build import Column, ColumnOrName, call, literal
 from pyrite.sql.functions.time.common import (
@@ -40,6 +50,7 @@ __all__ = [
 ]
 
 DAY_COUNTS = (t.INT, t.SHORT, t.BYTE)
+_MOMENT = one_of(t.TIMESTAMP, t.DATE)
 _MONTH_UNITS = {"YEAR": 12, "QUARTER": 3, "MONTH": 1}
 _DAY_UNITS = {"WEEK": 7, "DAY": 1}
 _WEEKDAYS = "MONDAY TUESDAY WEDNESDAY THURSDAY FRIDAY SATURDAY SUNDAY".split()
@@ -118,21 +129,24 @@ def _month_number(local: str) -> str:
 
 
 def _months_between(call: Apply, end: str, start: str, rounds: str) -> str:
-    def seconds(instant: str, local: str) -> str:
+    def seconds(position: int, local: str) -> str:
+        """Since the start of the month, where the last day counts the time that has passed."""
+        if call.types[position] == t.DATE:
+            return f"day({local}) * 86400"
         midnight = zones.to_instant(f"date_trunc('day', {local})", call.zone)
-        return f"(day({local}) * 86400 + (epoch_us({instant}) - epoch_us({midnight})) // 1000000)"
+        return f"(day({local}) * 86400 + (epoch_us({(end, start)[position]}) - epoch_us({midnight})) // 1000000)"
 
     def between(a: str, b: str) -> str:
         whole = f"({_month_number(a)} - {_month_number(b)})"
         is_whole = f"day({a}) = day({b}) OR (day({a}) = day(last_day({a})) AND day({b}) = day(last_day({b})))"
-        exact = f"({whole} + ({seconds(end, a)} - {seconds(start, b)}) / {31 * 86400})"
+        exact = f"({whole} + ({seconds(0, a)} - {seconds(1, b)}) / {31 * 86400})"
         months = let(lambda x: f"CASE {rounds} WHEN true THEN floor({x} * 1e8 + 0.5) / 1e8 ELSE {x} END", exact)
         return unless_null([rounds], f"CASE WHEN {is_whole} THEN {whole} ELSE {months} END")
 
-    return let(between, zones.to_local(end, call.zone), zones.to_local(start, call.zone))
+    return let(between, wall_clock(end, call.types[0], call.zone), wall_clock(start, call.types[1], call.zone))
 
 
-@scalar(takes=[t.TIMESTAMP, t.TIMESTAMP, optional(t.BOOLEAN, True)], returns=t.DOUBLE, duckdb=_months_between)
+@scalar(takes=[_MOMENT, _MOMENT, optional(t.BOOLEAN, True)], returns=t.DOUBLE, duckdb=_months_between)
 def months_between(date1: ColumnOrName, date2: ColumnOrName, roundOff: bool = True) -> Column:
     """The months from `date2` to `date1`. A part of a month counts in 31ths, rounded to 8 digits if `roundOff`."""
     return call("months_between", date1, date2, roundOff)

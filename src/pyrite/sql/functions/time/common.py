@@ -85,3 +85,16 @@ def wall_clock(value: str, kind: t.DataType, zone: str) -> str:
 def on_wall_clock(value: str, kind: t.DataType, zone: str, change: Callable[[str], str]) -> str:
     """A timestamp whose wall-clock time is changed by `change`."""
     return zones.moved(value, zone, change) if kind == t.TIMESTAMP else change(value)
+
+
+def calendar_parts(interval: str) -> tuple[str, str, str]:
+    """The months, days and microseconds of a calendar interval."""
+    micros = f"(hour({interval}) * 60 + minute({interval})) * 60000000 + microsecond({interval})"
+    return f"(year({interval}) * 12 + month({interval}))", f"day({interval})", f"({micros})"
+
+
+def plus_span(value: str, kind: t.DataType, zone: str, span: str, sign: str = "+") -> str:
+    """A timestamp plus a calendar interval. Months and days move the wall clock; the rest is time that passes."""
+    months, days, micros = calendar_parts(span)
+    moved = on_wall_clock(value, kind, zone, lambda local: f"({local} {sign} (to_months({months}) + to_days({days})))")
+    return plus_micros(moved, kind, f"({sign} {micros})")

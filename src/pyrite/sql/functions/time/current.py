@@ -23,7 +23,8 @@ def _moment(call: Apply, *_: str) -> str:
     days, micros = divmod(local, datetimes.DAY)
     if isinstance(call.type, t.TimeType):
         return literals.literal((micros - micros % 10 ** (6 - call.type.precision)) * 1000, call.type)
-    return literals.literal({t.TIMESTAMP: instant, t.TIMESTAMP_NTZ: local, t.DATE: days}[call.type], call.type)
+    values: dict[t.DataType, int] = {t.TIMESTAMP: instant, t.TIMESTAMP_NTZ: local, t.DATE: days}
+    return literals.literal(values[call.type], call.type)
 
 
 def _current(returns: Any, **details: Any) -> Callable[..., Any]:

@@ -16,7 +16,7 @@ from pyrite.planner import constants
 from pyrite.planner.functions import ANY_TIMESTAMP, Apply, cast_to, mismatch, one_of, scalar
 from pyrite.planner.functions.parameters import Parameter, parameter
 from pyrite.sql.functions.build import Column, ColumnOrName, call
-from pyrite.sql.functions.time.common import ANY_TIME, has_nullable_argument, wall_clock, wrong_count
+from pyrite.sql.functions.time.common import ANY_TIME, calendar_parts, has_nullable_argument, wall_clock, wrong_count
 
 __all__ = [
     "date_part",
@@ -162,12 +162,6 @@ def minute(col: ColumnOrName) -> Column:
 def second(col: ColumnOrName) -> Column:
     """The whole second of the minute."""
     return call("second", col)
-
-
-def calendar_parts(interval: str) -> tuple[str, str, str]:
-    """The months, days and microseconds of a calendar interval."""
-    micros = f"(hour({interval}) * 60 + minute({interval})) * 60000000 + microsecond({interval})"
-    return f"(year({interval}) * 12 + month({interval}))", f"day({interval})", f"({micros})"
 
 
 class _Extraction(NamedTuple):

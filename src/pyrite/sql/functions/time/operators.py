@@ -21,15 +21,16 @@ from pyrite.planner.operators.arithmetic import operand_mismatch
 from pyrite.sql.functions.time.arithmetic import DAY_COUNTS
 from pyrite.sql.functions.time.clock import time_within_day
 from pyrite.sql.functions.time.common import (
+    calendar_parts,
     has_nullable_argument,
     is_strict,
     is_try,
     on_wall_clock,
     or_fail,
     plus_micros,
+    plus_span,
     wall_clock,
 )
-from pyrite.sql.functions.time.fields import calendar_parts
 from pyrite.sql.functions.time.scaling import scaled_count, scaled_span
 
 _TRY_NAMES = {"+": "try_add", "-": "try_subtract", "*": "try_multiply", "/": "try_divide"}
@@ -82,10 +83,10 @@ def _date_plus_months(of: Operands) -> str:
 
 def _date_plus_span(of: Operands) -> str:
     has_time = f"{calendar_parts(of.right)[2]} <> 0"
-    if not of.call.ansi and not is_try(of.call):
-        with_time = _as_timestamp(of)
-    elif is_try(of.call):
+    if is_try(of.call):
         with_time = "NULL"
+    elif not of.call.ansi:
+        with_time = _as_timestamp(of)
     else:
         condition = "INVALID_INTERVAL_WITH_MICROSECONDS_ADDITION@IllegalArgumentException"
         with_time = unless_null([of.left], fail(condition, "'Only months and days can be added to a date.'"))
@@ -95,18 +96,20 @@ def _date_plus_span(of: Operands) -> str:
 
 def _timestamp_plus(of: Operands) -> str:
     """Months and whole days move the wall clock; the rest is time that passes."""
-    kind, zone, interval = of.left_type, of.call.zone, of.right
+    kind, zone, interval, sign = of.left_type, of.call.zone, of.right, of.symbol
+
+    def moved_by(step: str) -> str:
+        return on_wall_clock(of.left, kind, zone, lambda local: f"({local} {sign} {step})")
+
     if isinstance(of.right_type, t.YearMonthIntervalType):
-        step, micros = f"to_months({interval})", None
+        sql = moved_by(f"to_months({interval})")
     elif of.right_type == t.CALENDAR_INTERVAL:
-        months, days, micros = calendar_parts(interval)
-        step = f"(to_months({months}) + to_days({days}))"
+        sql = plus_span(of.left, kind, zone, interval, sign)
     elif kind == t.TIMESTAMP_NTZ or zones.fixed_offset(zone) is not None or _is_under_a_day(of.call):
-        return of.unguarded(plus_micros(of.left, kind, f"({of.symbol} {interval})"))
+        sql = plus_micros(of.left, kind, f"({sign} {interval})")
     else:
-        step, micros = f"to_days({interval} // {DAY})", f"({interval} % {DAY})"
-    moved = on_wall_clock(of.left, kind, zone, lambda local: f"({local} {of.symbol} {step})")
-    return of.unguarded(plus_micros(moved, kind, f"({of.symbol} {micros})") if micros else moved)
+        sql = plus_micros(moved_by(f"to_days({interval} // {DAY})"), kind, f"({sign} {interval} % {DAY})")
+    return of.unguarded(sql)
 
 
 def _is_under_a_day(call: Apply) -> bool:
@@ -228,7 +231,8 @@ def _operand_type(symbol: str, kind: t.DataType, other: t.DataType, is_left: boo
 
 
 def _operands(symbol: str, tries: bool, args: Sequence[Expr], semantics: Semantics) -> list[Expr]:
-    mode, operands = Mode.TRY if tries else Mode.of(semantics.ansi), []
+    mode = Mode.TRY if tries else Mode.of(semantics.ansi)
+    operands: list[Expr] = []
     for arg, other in (args, args[::-1]):
         target = _operand_type(symbol, arg.type, other.type, not operands, semantics.ansi)
         operands.append(arg if target == arg.type else make_cast(arg, target, mode, semantics.zone, implicit=True))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from pyrite.model import datetimes
@@ -128,9 +129,7 @@ def _converts_to(target: t.DataType, *also_takes: Takes, **details: Any) -> Call
             raise mismatch("UNEXPECTED_INPUT_TYPE", f"Only text, dates and timestamps convert to {t.sql_name(target)}.")
         return [cast_to(arg, kind, semantics) for arg, kind in zip(args, filter(None, kinds), strict=True)]
 
-    return scalar(
-        takes=takes, returns=target, duckdb=lambda *args: _converted(target, *args), nullable=_may_be_null, **details
-    )
+    return scalar(takes=takes, returns=target, duckdb=partial(_converted, target), nullable=_may_be_null, **details)
 
 
 def _with_pattern(name: str, col: ColumnOrName, pattern: str | None) -> Column:
@@ -171,13 +170,17 @@ def to_timestamp_ntz(timestamp: ColumnOrName, format: ColumnOrName | None = None
 
 
 def _to_time(call: Apply, text: str, *pattern: str) -> str:
-    parsed = (
-        _parsed(call, text, *pattern, target=t.TIME) if pattern else cast(text, t.STRING, t.TIME, Mode.TRY, call.zone)
-    )
+    by_cast = cast(text, t.STRING, t.TIME, Mode.TRY, call.zone)
+    parsed = _parsed(call, text, pattern[0], t.TIME) if pattern else by_cast
     if is_try(call):
         return parsed
     message = "'The text '''", text, "''' is not a time. Use try_to_time to get NULL for such text.'"
     return or_fail(parsed, [text, *pattern], "CANNOT_PARSE_TIME", *message)
+
+
+def _to_time_name(call: Apply, *args: str) -> str:
+    name = f"to_time({', '.join(args)})"
+    return f"try_to_time({name})" if is_try(call) else name
 
 
 @scalar(
@@ -186,7 +189,7 @@ def _to_time(call: Apply, text: str, *pattern: str) -> str:
     returns=t.TIME,
     duckdb=_to_time,
     nullable=True,
-    shown=lambda call, *args: ("try_to_time({})" if is_try(call) else "{}").format(f"to_time({', '.join(args)})"),
+    shown=_to_time_name,
 )
 def to_time(str: ColumnOrName, format: ColumnOrName | None = None) -> Column:
     """Text as a time of day, read by a pattern, or else as a cast reads it."""

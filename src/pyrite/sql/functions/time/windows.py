@@ -15,8 +15,7 @@ from pyrite.planner.functions.parameters import Parameter
 from pyrite.sql.arguments import wrong_type
 from pyrite.sql.column import Column
 from pyrite.sql.functions.build import ColumnOrName, call, literal
-from pyrite.sql.functions.time.common import ANY_INSTANT, from_micros, on_wall_clock, plus_micros
-from pyrite.sql.functions.time.fields import calendar_parts
+from pyrite.sql.functions.time.common import ANY_INSTANT, from_micros, plus_micros, plus_span
 from pyrite.sql.functions.time.truncation import rounded_down
 
 __all__ = ["session_window", "window", "window_time"]
@@ -35,6 +34,8 @@ def _bound_type(kind: t.DataType) -> t.DataType | None:
 
 _WINDOW = Parameter("a window", lambda kind: kind if _bound_type(kind) else None)
 _EVENT_TIME = one_of(ANY_TIMESTAMP, _WINDOW)
+_GAP_TYPES = dict.fromkeys([t.STRING, t.CALENDAR_INTERVAL], t.CALENDAR_INTERVAL)
+_GAP = Parameter("text or a calendar interval", _GAP_TYPES.get)
 
 
 def _time_type(call: Apply) -> t.DataType:
@@ -134,24 +135,12 @@ def window_time(windowColumn: ColumnOrName) -> Column:
 
 def _session(call: Apply, value: str, gap: str) -> str:
     """A row's own session, if it is not empty. Grouping merges those that overlap."""
-    kind = _time_type(call)
 
-    def from_time(start: str, span: str) -> str:
-        months, days, micros = calendar_parts(span)
-        moved = on_wall_clock(
-            start, kind, call.zone, lambda local: f"({local} + to_months({months}) + to_days({days}))"
-        )
-        return let(
-            lambda end: f"CASE WHEN {end} > {start} THEN [{struct_of([start, end])}] END",
-            plus_micros(moved, kind, micros),
-        )
+    def from_time(start: str) -> str:
+        end = plus_span(start, _time_type(call), call.zone, gap)
+        return let(lambda bound: f"CASE WHEN {bound} > {start} THEN [{struct_of([start, bound])}] END", end)
 
-    return let(from_time, _event_time(call, value), gap)
-
-
-_GAP = Parameter(
-    "text or a calendar interval", lambda kind: t.CALENDAR_INTERVAL if kind in (t.STRING, t.CALENDAR_INTERVAL) else None
-)
+    return let(from_time, _event_time(call, value))
 
 
 @scalar(
