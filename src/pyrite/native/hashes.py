@@ -158,7 +158,8 @@ def _hash_slots(algorithm: Algorithm, array: pa.Array, seeds: np.ndarray) -> np.
         return _hash_decimals(algorithm, array, seeds)
     if check.is_interval(kind):
         spans = slots(array, [("months", "i4"), ("days", "i4"), ("nanos", "i8")])
-        return algorithm.of_ints(spans["months"], algorithm.of_longs(spans["nanos"] // 1000, seeds))
+        seeds = algorithm.of_ints(spans["days"], algorithm.of_longs(spans["nanos"] // 1000, seeds))
+        return algorithm.of_ints(spans["months"], seeds)
     values = _as_integers(array)
     return algorithm.of_longs(values, seeds) if values.itemsize == 8 else algorithm.of_ints(values, seeds)
 

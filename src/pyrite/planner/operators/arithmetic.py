@@ -13,7 +13,7 @@ from pyrite.model.numbers import decimal_type_of
 from pyrite.model.semantics import Semantics
 from pyrite.model.settings import Setting, boolean
 from pyrite.native import decimals
-from pyrite.native.casts import Mode, cast
+from pyrite.native.casts import Mode
 from pyrite.native.casts.convert import wrapped
 from pyrite.native.sql import RAISES, fail, unless_null
 from pyrite.native.types import typed
@@ -119,9 +119,11 @@ def overflowing(operation: Callable[..., str], kind: t.DataType, mode: Mode, fir
     native = operation(first, *rest)
     if not isinstance(kind, t.IntegralType):
         return native
-    if mode is Mode.LEGACY:
-        return wrapped(operation(f"CAST({first} AS HUGEINT)", *rest), kind)
-    return RAISES + native if mode is Mode.ANSI else f"TRY({native})"
+    if mode is Mode.ANSI:
+        return RAISES + native
+    # DuckDB's TRY would take microseconds for each row that overflows.
+    exact = operation(f"CAST({first} AS {'HUGEINT' if kind == t.LONG else 'BIGINT'})", *rest)
+    return wrapped(exact, kind) if mode is Mode.LEGACY else f"TRY_{typed(exact, kind)}"
 
 
 def lower_arithmetic(symbol: str, call: Apply, a: str, b: str, mode: Mode | None = None) -> str:
@@ -138,8 +140,7 @@ def lower_arithmetic(symbol: str, call: Apply, a: str, b: str, mode: Mode | None
         )
     elif mode is Mode.ANSI and call.type in (t.BYTE, t.SHORT):
         overflow = fail("BINARY_ARITHMETIC_OVERFLOW", a, f"' {symbol} '", b, "' does not fit its type.'")
-        attempt = f"TRY_{typed(f'{typed(a, t.INT)} {symbol} {b}', call.type)}"
-        sql = f"coalesce({attempt}, {unless_null([a, b], overflow)})"
+        sql = f"coalesce({lower_arithmetic(symbol, call, a, b, Mode.TRY)}, {unless_null([a, b], overflow)})"
     elif mode is Mode.ANSI and call.args[1].is_constant and call.args[0].is_constant:
         # No condition can guard a constant, so it is not marked as one that can raise.
         sql = f"({a} {symbol} {b})"
@@ -164,10 +165,7 @@ def _whole_quotient(call: Apply, a: str, b: str) -> str:
     mode = Mode.of(call.ansi)
     if isinstance(call.types[0], t.DecimalType):
         left, right = (coercion.as_decimal(kind) for kind in call.types)
-        scale = max(left.scale, right.scale)
-        x = f"{decimals.unscaled(a, left)} * {10 ** (scale - left.scale)}"
-        y = f"{decimals.unscaled(b, right)} * {10 ** (scale - right.scale)}"
-        sql = cast(f"CAST(({x}) // ({y}) AS DECIMAL(38,0))", t.DecimalType(38, 0), t.LONG, Mode.LEGACY, call.zone)
+        sql = wrapped(decimals.whole_quotient((a, left), (b, right)), t.LONG)
     else:
         sql = overflowing(lambda x, y: f"({x} // {y})", t.LONG, mode, a, b)
     return unless_zero(call, a, b, sql, mode, "DIVIDE_BY_ZERO")

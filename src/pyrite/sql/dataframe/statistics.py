@@ -59,7 +59,8 @@ def summary(self: DataFrame, *statistics: str) -> DataFrame:
         cells = [f.lit(name), *[cell(name, Column(column), column.type == t.STRING) for column in columns]]
         return f.array(*[value.try_cast(t.STRING) for value in cells])
 
-    rows = self.select(f.array(*map(row, names)).alias("rows")).select(f.explode("rows").alias("cells"))
+    # The count makes it one row even if there is no column to summarise.
+    rows = self.select(f.array(*map(row, names)).alias("rows"), f.count("*")).select(f.explode("rows").alias("cells"))
     titles = ["summary", *[column.name for column in columns]]
     return rows.select(*[f.col("cells")[position].alias(title) for position, title in enumerate(titles)])
 

@@ -105,13 +105,18 @@ def _end_type(call: Apply) -> t.DataType:
     return call.types[0]
 
 
+def _end_shown(call: Apply, value: str, *_: str) -> str:
+    name = call.name if call.name == "any_value" or not call.ignore_nulls else call.function.name
+    return f"{name}({value})"
+
+
 def _end(function: str, *aliases: str) -> Callable[..., Any]:
     return aggregate(
         takes=[ANY, optional(constant(exactly(t.BOOLEAN)))],
         returns=_end_type,
         parts=partial(_end_parts, function),
         modifiers=("ignore_nulls",),
-        shown=lambda call, value, *_: f"{call.name}({value})",
+        shown=_end_shown,
         aliases=aliases,
     )
 
@@ -163,7 +168,9 @@ def _tie_order(call: Apply) -> str | None:
 
 
 def _mode_parts(call: Apply) -> list[Part]:
-    order, every = _tie_order(call), joined("{1}")
+    # DuckDB takes a constant that has an order for the share of a percentile.
+    order = None if (call.args or call.within_group)[0].is_constant else _tie_order(call)
+    every = joined("{1}")
     ordered = f"list_sort({every}, '{order}')" if order else every
     return [
         Part("mode", "{0}", merge=f"list_aggregate({ordered}, 'mode')", order_by=order and f"{{0}} {order}"),

@@ -151,7 +151,7 @@ _PAIRS = [
 ]
 # The same, by name. Zero times a mean is NaN for a single value that is not finite.
 _PAIR_NAMES = {
-    "n": "{0}",
+    "n": "CAST({0} AS BIGINT)",
     "mean_y": "{1}",
     "mean_x": "{2}",
     "syy": "({3} + 0 * {1})",
@@ -177,7 +177,7 @@ def covar_samp(col1: ColumnOrName, col2: ColumnOrName) -> Column:
     return call("covar_samp", col1, col2)
 
 
-@_of_pairs("{sxy} / nullif(sqrt({sxx} * {syy}), 0)")
+@_of_pairs("CASE WHEN {n} > 1 THEN {sxy} / nullif(sqrt({sxx} * {syy}), 0) END")
 def corr(col1: ColumnOrName, col2: ColumnOrName) -> Column:
     """Pearson's correlation coefficient; NULL if either column is constant."""
     return call("corr", col1, col2)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
 from itertools import accumulate
@@ -60,7 +60,7 @@ class _Request:
         key = call.within_group[0] if call.within_group else None
         self.kind = (key or call.args[0]).type
         self.descending = key is not None and not key.ascending
-        shares = 0.5 if call.function.name == "median" else required(call, 0 if key else 1, 0, 1)
+        shares: Any = 0.5 if call.function.name == "median" else required(call, 0 if key else 1, 0, 1)
         self.is_array = isinstance(shares, list)
         self.shares: list[float] = shares if self.is_array else [shares]
         self.value = "{1}" if key else "{0}"
@@ -97,12 +97,10 @@ def _at_rank(ordered: str, share: float) -> str:
 
 
 def _interpolated(ordered: str, share: float) -> str:
-    def between(position: str) -> str:
-        low, high = (f"{ordered}[CAST({side}({position}) AS BIGINT) + 1]" for side in ("floor", "ceil"))
-        mixed = f"(ceil({position}) - {position}) * {low} + ({position} - floor({position})) * {high}"
-        return f"CASE WHEN {low} = {high} THEN {low} ELSE {mixed} END"
-
-    return between(f"({literal(share, t.DOUBLE)} * (len({ordered}) - 1))")
+    position = f"({literal(share, t.DOUBLE)} * (len({ordered}) - 1))"
+    low, high = (f"{ordered}[CAST({side}({position}) AS BIGINT) + 1]" for side in ("floor", "ceil"))
+    mixed = f"(ceil({position}) - {position}) * {low} + ({position} - floor({position})) * {high}"
+    return f"CASE WHEN {low} = {high} THEN {low} ELSE {mixed} END"
 
 
 def _exact_type(call: Apply) -> t.DataType:
@@ -171,9 +169,9 @@ def _weighted(pairs: list[tuple[float, int]], shares: list[float]) -> list[float
     return [at(share * (ends[-1] - 1)) for share in shares] if shares and ends and ends[-1] else None
 
 
-def _exact(function: str) -> dict[str, Any]:
+def _exact(function: str, returns: Callable[[Apply], t.DataType] = _exact_type) -> dict[str, Any]:
     return {
-        "returns": _exact_type,
+        "returns": returns,
         "parts": partial(_exact_parts, function),
         "duckdb": partial(_finish_exact, function),
     }
@@ -214,7 +212,7 @@ for _kind in ("cont", "disc"):
         takes=[_SHARES],
         shown=_within_group_shown,
         modifiers=("within_group", "whole_partition"),
-        **_exact(f"quantile_{_kind}") | {"returns": _within_group_type},
+        **_exact(f"quantile_{_kind}", _within_group_type),
     )
 
 
@@ -238,21 +236,37 @@ def _finish_approximate(call: Apply, state: str) -> str:
     return request.result(request.finish(call, "quantile_disc", state, pick))
 
 
-@lru_cache(maxsize=256)
 def _summary_rank(count: int, error: float, share: float) -> int:
     """The rank, from 1, that a Greenwald-Khanna summary of `count` values that came in one batch gives."""
-    # From the top down, a sample absorbs those below it for as long as its range of ranks stays narrow enough.
-    samples, rank = [], count
-    while rank > 1:
-        doubt = 0 if rank == count else math.floor(2 * error * rank)
-        width = min(max(math.ceil(2 * error * count) - 1 - doubt, 1), rank - 1)
-        samples.append((rank, width, doubt))
-        rank -= width
-    samples.append((1, 1, 0))
-    allowed, wanted = max(width + doubt for _, width, doubt in samples) // 2, math.ceil(share * count)
-    return next(
-        (rank for rank, _, doubt in reversed(samples) if rank + doubt - allowed <= wanted <= rank + allowed), count
-    )
+    runs = _summary_samples(count, error)
+    allowed = max(doubt + min(ranks.step, ranks[-1] - 1) for ranks, doubt in runs) // 2
+    wanted = math.ceil(share * count)
+    for ranks, doubt in runs:
+        high_enough = ranks[bisect_left(ranks, wanted - allowed) :]
+        if high_enough and high_enough[0] + doubt - allowed <= wanted:
+            return high_enough[0]
+    return count
+
+
+@lru_cache(maxsize=256)
+def _summary_samples(count: int, error: float) -> list[tuple[range, int]]:
+    """The ranks that the summary keeps, in runs from the lowest, each with how far its ranks are in doubt.
+
+    From the top down, a sample absorbs those below it for as long as its range of ranks stays narrow enough.
+    """
+
+    def doubt_at(rank: int) -> int:
+        return math.floor(2 * error * rank)
+
+    runs, top = [], count
+    while top > 1:
+        doubt = 0 if top == count else doubt_at(top)
+        width = max(math.ceil(2 * error * count) - 1 - doubt, 1)
+        lowest = top if top == count else bisect_left(range(top), doubt, 2, key=doubt_at)
+        ranks = range(top, lowest - 1, -width)[::-1]
+        runs.append((ranks, doubt))
+        top = ranks[0] - width
+    return [(range(1, 2), 0), *reversed(runs)]
 
 
 @aggregate(

@@ -44,7 +44,11 @@ __all__ = [
     "try_sum",
 ]
 
-_ADDABLE = one_of(NUMERIC, exactly(t.DAY_TIME, t.YEAR_MONTH))
+_NUMBER_OR_SPAN = one_of(NUMERIC, exactly(t.DAY_TIME, t.YEAR_MONTH))
+# Timestamps are added as seconds.
+_ADDABLE = _NUMBER_OR_SPAN._replace(
+    choose=lambda kind: t.DOUBLE if kind == t.TIMESTAMP else _NUMBER_OR_SPAN.choose(kind)
+)
 # Spark gives a decimal sum this many more digits than its values have.
 _SUM_DIGITS = 10
 
@@ -101,7 +105,7 @@ def _sum_parts(call: Apply, position: int = 0) -> list[Part]:
     safe_digits = t.MAX_PRECISION - _SUM_DIGITS
     if not isinstance(kind, t.DecimalType) or kind.precision <= safe_digits or _mode(call) is Mode.ANSI:
         return [Part("sum", value, merge="sum({0})")]
-    is_huge = f"abs(CAST({value} AS DOUBLE)) > 1e{safe_digits - kind.scale}"
+    is_huge = f"NOT {decimals.below(value, kind, safe_digits - kind.scale)}"
     huge = f"CASE WHEN {is_huge} THEN CAST({decimals.unscaled(value, kind)} AS BIGNUM) END"
     usual = f"CASE WHEN {is_huge} THEN {typed('0', kind)} ELSE {value} END"
     return [Part("sum", usual, merge="sum({0})"), Part("sum", huge, merge="sum({1})")]

@@ -124,13 +124,16 @@ def pmod(dividend: ColumnOrName | float, divisor: ColumnOrName | float) -> Colum
     return call("pmod", dividend, divisor)
 
 
+def _leniently_cast(operand: Expr) -> Expr:
+    """A string that is no number gives NULL too."""
+    if isinstance(operand, Cast) and operand.implicit:
+        return operand.replace(child=_leniently_cast(operand.child), mode=Mode.TRY)
+    return operand
+
+
 def _trying(symbol: str) -> Callable[..., Any]:
     def operands(args: Sequence[Expr], semantics: Semantics) -> list[Expr]:
-        """A string that is no number gives NULL too."""
-        return [
-            arg.replace(mode=Mode.TRY) if isinstance(arg, Cast) and arg.implicit else arg
-            for arg in arithmetic.operands(symbol, args, semantics)
-        ]
+        return list(map(_leniently_cast, arithmetic.operands(symbol, args, semantics)))
 
     lower = partial(arithmetic.lower_arithmetic, symbol, mode=Mode.TRY)
     return scalar(**_like_operator(symbol, takes=operands, duckdb=lower))
@@ -229,7 +232,12 @@ def least(*cols: ColumnOrName) -> Column:
 
 
 def _bucket_type(call: Apply) -> t.DataType:
-    if len({type(kind) for kind in call.types[:3]}) > 1:
+    known = [
+        arg
+        for position, arg in enumerate(call.args[:3])
+        if not call.literal(position) or call.value(position) is not None
+    ]
+    if len({type(arg.type) for arg in known}) > 1:
         raise mismatch("DATA_DIFF_TYPES", "The value and the bounds of `width_bucket` must be of one type.")
     return t.LONG
 
