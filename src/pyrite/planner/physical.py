@@ -71,7 +71,7 @@ class Fragment:
             from pyrite.planner.spool import ToDriver
 
             def senders(folder: str) -> Dataset:
-                return Dataset(ToDriver(folder, BATCH_ROWS), dataset.num_partitions, [Narrow(dataset)])
+                return Dataset(ToDriver(folder), dataset.num_partitions, [Narrow(dataset)])
 
             self._shuffles[dataset] = _spooled_shuffle(self._database, senders, 1)
         name = f"input{new_id()}"

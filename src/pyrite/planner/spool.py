@@ -25,6 +25,8 @@ from pyrite.native.buffers import slots
 # How many of the places where a batch could be cut between two groups are remembered.
 _CUTS_PER_BATCH = 32
 _MAX_INLINE_BYTES = 16 << 10
+# Smaller batches are joined. Those of a vectorised function have this size by default, and so are not copied.
+_RETURNED_ROWS = 10_000
 
 
 class _Piece(NamedTuple):
@@ -142,10 +144,9 @@ class ToDriver(NamedTuple):
     """The operator that sends a partition's number and its rows to the one reducer."""
 
     folder: str
-    batch_rows: int
 
     def compute(self, partition: Partition) -> Iterator[tuple[int, list[tuple[int, Run]]]]:
-        for _, (run,) in in_even_runs(resized(partition.inputs[0](), self.batch_rows), 1, None, self.folder):
+        for _, (run,) in in_even_runs(resized(partition.inputs[0](), _RETURNED_ROWS), 1, None, self.folder):
             yield 0, [(partition.number, run)]
 
 
