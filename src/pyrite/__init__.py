@@ -47,6 +47,6 @@ def __getattr__(name: str) -> Any:
     """PySpark's top level has these too. They are loaded on demand, since workers and RDD programs need no SQL."""
     if name == "sql":
         return import_module("pyrite.sql")
-    if name in ("Row", "SQLContext"):
+    if name in ("Row", "SQLContext", "HiveContext"):
         return getattr(import_module("pyrite.sql"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

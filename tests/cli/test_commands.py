@@ -155,7 +155,7 @@ def test_activation_gives_the_same_modules_under_both_names(write, run):
     )
     done = run("app", module="runpy")
     assert done.stdout == "True pyrite.sql.functions []\n"
-    assert "Pyrite does not implement the module pyspark.no_such_module" in done.stderr
+    assert "No module named 'pyspark.no_such_module'" in done.stderr
 
 
 def test_demo(run):

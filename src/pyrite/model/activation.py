@@ -20,7 +20,7 @@ class _AliasFinder:
             return None
         real = importlib.util.find_spec(_real_name(name))
         if real is None:
-            raise ModuleNotFoundError(f"Pyrite does not implement the module {name}", name=name)
+            return None
         spec = ModuleSpec(name, self, origin=real.origin)  # type: ignore[arg-type]
         spec.submodule_search_locations = real.submodule_search_locations
         return spec

@@ -26,6 +26,18 @@ class PySparkException(Exception):
     def getMessageParameters(self) -> dict[str, str] | None:
         return self._parameters
 
+    def getSqlState(self) -> str | None:
+        """Pyrite's errors have no SQLSTATE."""
+        return None
+
+    def getQueryContext(self) -> list[object]:
+        """Pyrite's errors have no query context; the traceback shows the line."""
+        return []
+
+    @property
+    def desc(self) -> str:
+        return self.getMessage()
+
     def getMessage(self) -> str:
         return f"[{self._condition}] {self._message}" if self._condition else self._message
 
@@ -90,6 +102,18 @@ class SparkUpgradeException(PySparkException):
 
 class SparkNoSuchElementException(PySparkException):
     """A key has no value."""
+
+
+class StreamingQueryException(PySparkException):
+    """A stream failed."""
+
+
+class SessionNotSameException(PySparkException):
+    """DataFrames of different Spark Connect sessions were combined."""
+
+
+class PickleException(PySparkException):
+    """A value can't be read back from its pickle."""
 
 
 class UnknownException(PySparkException):

@@ -12,9 +12,35 @@ from pyrite.sql.observation import Observation
 from pyrite.sql.pandas.group_ops import PandasCogroupedOps
 from pyrite.sql.readwriter import DataFrameReader, DataFrameWriter, DataFrameWriterV2
 from pyrite.sql.session import SparkSession
+from pyrite.sql.types import VariantVal
 from pyrite.sql.udf import UDFRegistration
 from pyrite.sql.udtf import UDTFRegistration
+from pyrite.sql.utils import is_remote
 from pyrite.sql.window import Window, WindowSpec
+
+__all__ = [
+    "Catalog",
+    "Column",
+    "DataFrame",
+    "DataFrameNaFunctions",
+    "DataFrameReader",
+    "DataFrameStatFunctions",
+    "DataFrameWriter",
+    "DataFrameWriterV2",
+    "GroupedData",
+    "HiveContext",
+    "Observation",
+    "PandasCogroupedOps",
+    "Row",
+    "SQLContext",
+    "SparkSession",
+    "UDFRegistration",
+    "UDTFRegistration",
+    "VariantVal",
+    "Window",
+    "WindowSpec",
+    "is_remote",
+]
 
 
 def __getattr__(name: str) -> type:
@@ -24,8 +50,3 @@ def __getattr__(name: str) -> type:
     from pyrite.sql.catalog import Catalog
 
     return Catalog
-
-
-def is_remote() -> bool:
-    """Whether this is a Spark Connect client, which Pyrite never is."""
-    return False

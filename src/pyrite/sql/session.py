@@ -144,6 +144,25 @@ class SparkSession:
         """A SparkSession with its own settings, views and functions, which shares the context and the cache."""
         return SparkSession(self._sc, self._options)
 
+    def addTag(self, tag: str) -> None:
+        """Tag the jobs that this thread starts from now on, for `interruptTag`."""
+        self._sc.addJobTag(tag)
+
+    def removeTag(self, tag: str) -> None:
+        self._sc.removeJobTag(tag)
+
+    def getTags(self) -> set[str]:
+        return self._sc.getJobTags()
+
+    def clearTags(self) -> None:
+        self._sc.clearJobTags()
+
+    def interruptTag(self, tag: str) -> None:
+        self._sc.cancelJobsWithTag(tag)
+
+    def interruptAll(self) -> None:
+        self._sc.cancelAllJobs()
+
     def stop(self) -> None:
         self._sc.stop()
 

@@ -2,6 +2,7 @@
 
 import inspect
 
+from pyrite.model.types import ArrayType, DataType, StringType, StructType
 from pyrite.sql.column import Column
 from pyrite.sql.functions.aggregates import *
 from pyrite.sql.functions.basics import *

@@ -1,0 +1,3 @@
+"""One of the import paths that PySpark has for the exception classes."""
+
+from pyrite.model.errors import *  # noqa: F403
