@@ -66,8 +66,9 @@ def test_files_as_people_save_them(read, content, options):
         (LINES.encode("cp1252"), None, {}, "Set the option encoding"),
         (gzip.compress(LINES.encode())[:-12], None, {"name": "cut.json.gz"}, "cut.json.gz"),
         ('{"a":' * 50000 + "1" + "}" * 50000, None, {"mode": "FAILFAST"}, "nested more than"),
+        ('{"a":' * 70 + "1" + "}" * 70, None, {}, "may nest 50 levels"),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_what_would_be_lost_is_named(read, content, schema, options, message):
     with pytest.raises(PySparkException, match=message):
@@ -156,3 +157,9 @@ def test_rows_unlike_the_first_of_a_large_file_are_read_as_on_their_own(read, sc
     large = read(usual * 4000 + unusual, schema, "large.json", mode="PERMISSIVE")
     assert large.schema == small.schema
     assert large.collect()[3999:] == small.collect()
+
+
+@pytest.mark.parametrize("depth", [4, 16])
+def test_deeply_nested_records(read, depth):
+    text = '{"a": {"b": [' * depth + "1" + "]}}" * depth
+    assert read(text).first().asDict(recursive=True) == json.loads(text)

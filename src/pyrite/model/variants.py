@@ -21,7 +21,7 @@ from pyrite.model.errors import not_implemented
 from pyrite.model.semantics import time_zone
 
 MARK = "\0"
-_LETTERS = {t.DATE: "d", t.TIMESTAMP: "t", t.TIMESTAMP_NTZ: "n", t.FLOAT: "f", t.BINARY: "b"}
+_LETTERS: dict[t.DataType, str] = {t.DATE: "d", t.TIMESTAMP: "t", t.TIMESTAMP_NTZ: "n", t.FLOAT: "f", t.BINARY: "b"}
 _KINDS = {letter: kind for kind, letter in _LETTERS.items()}
 _SCALARS = (t.NumericType, t.StringType, t.BooleanType, t.VariantType)
 
@@ -100,7 +100,7 @@ def _unmarked(value: Any) -> Any:
         return value
     letter, text = value[1], value[2:]
     if letter in _KINDS:
-        return Typed(_KINDS[letter], {"f": float, "b": bytes.fromhex}.get(letter, int)(text))  # type: ignore[operator]
+        return Typed(_KINDS[letter], {"f": float, "b": bytes.fromhex}.get(letter, int)(text))
     return Decimal(text) if letter == "m" else text
 
 
@@ -199,5 +199,6 @@ def _python_value(value: Any, zone: str) -> Any:
     if not isinstance(value, Typed):
         return value
     if value.kind == t.TIMESTAMP:
-        return t.TIMESTAMP_NTZ.fromInternal(value.value).replace(tzinfo=dt.UTC).astimezone(time_zone(zone))
+        instant = dt.datetime.fromtimestamp(0, dt.UTC) + value.value * t.MICROSECOND
+        return instant.astimezone(time_zone(zone))
     return value.kind.fromInternal(value.value)

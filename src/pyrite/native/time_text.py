@@ -11,7 +11,7 @@ from pyrite.native.patterns import format_sql, parse_sql
 from pyrite.native.patterns.parsing import parse
 from pyrite.native.patterns.printing import format_value
 
-_WRITTEN = {
+_WRITTEN: dict[type, str] = {
     t.DateType: "yyyy-MM-dd",
     t.TimestampType: "yyyy-MM-dd'T'HH:mm:ss.SSSXXX",
     t.TimestampNTZType: "yyyy-MM-dd'T'HH:mm:ss.SSS",

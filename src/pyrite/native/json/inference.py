@@ -27,6 +27,7 @@ _OUTLINED_TYPES = {
     "DOUBLE": t.DOUBLE,
     "VARCHAR": t.STRING,
 }
+_TIMES: list[Shape] = [t.DATE, t.TIMESTAMP_NTZ, t.TIMESTAMP]
 _UNCLEAR = r'"JSON"(?:[,\]}]|$)'
 # DuckDB's outlining is recursive, and has no limit of its own.
 _SAFE_DEPTH = 5000
@@ -45,8 +46,9 @@ def merged(a: Shape, b: Shape, conflict: t.DataType = t.STRING) -> Shape:
         return [merged(a[0], b[0], conflict)]
     if isinstance(a, t.NumericType) and isinstance(b, t.NumericType):
         return _wider_number(a, b)
-    times = [t.DATE, t.TIMESTAMP_NTZ, t.TIMESTAMP]
-    return max(a, b, key=times.index) if a in times and b in times else a if a == b else conflict
+    if a in _TIMES and b in _TIMES:
+        return max(a, b, key=_TIMES.index)
+    return a if a == b else conflict
 
 
 def _wider_number(a: t.DataType, b: t.DataType) -> t.DataType:

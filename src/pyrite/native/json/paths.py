@@ -66,8 +66,8 @@ def _matches(value: Any, steps: Sequence[Step], style: _Style) -> list[str]:
     step, rest = steps[0], steps[1:]
     if isinstance(step, str):
         members = value if type(value) is Members else ()
-        found = (_matches(item, rest, style) for key, item in members if key == step and item is not None)
-        return next(filter(None, found), [])
+        candidates = (_matches(item, rest, style) for key, item in members if key == step and item is not None)
+        return next(filter(None, candidates), [])
     if type(value) is not list:
         return []
     wildcard_follows = bool(rest) and rest[0] is None

@@ -8,11 +8,13 @@ caller then hands the whole document to `values`.
 from __future__ import annotations
 
 import json
+from functools import partial
 
 from pyrite.model import types as t
 from pyrite.native.json.options import JsonOptions
+from pyrite.native.json.state import Place, State
 from pyrite.native.json.values import corrupt_position
-from pyrite.native.sql import bound, each, quote, sql_lambda
+from pyrite.native.sql import bound, each, quote, sql_lambda, unless_null
 from pyrite.native.types import contains, duck_type, field_of, renamed_fields, stored, struct_of, typed
 
 # What DuckDB accepts and Spark may not: a trailing comma, and NaN or infinity in any spelling.
@@ -25,6 +27,9 @@ _LONG_FRACTION = rf"[,:\[]\s*-?(?:{'|'.join(_SIXTEEN_DIGITS)})"
 _UNUSUAL_FRACTION = r"(?:^|[,:\[])-?(?:\d{8,}\.|[\d.]+e|0\.000)"
 _UP_TO_SEPARATOR = r"""((?:"(?:[^"\\]|\\.)*"|[^",:])*[,:])"""
 _FEW_FIELDS = 24
+# Deeper values go to Python.
+_MOST_STRUCT_LEVELS = 20
+_MOST_LIST_LEVELS = 5
 
 
 def is_standard(text: str) -> str:
@@ -53,20 +58,15 @@ def read_ordinary(text: str, kind: t.DataType, options: JsonOptions, fits_templa
     reader, branches = _Reader(text, options), []
     if contains(kind, t.DecimalType):
         branches.append(f"WHEN regexp_matches({text}, '{_LONG_FRACTION}') THEN NULL")
-    if isinstance(kind, t.StructType):
-        skipped = corrupt_position(kind, options)
-        if fits_template != "false":
-            branches.append(f"WHEN {fits_template} THEN {reader.struct(text, kind, skipped, is_vouched=True)}")
-        value = reader.struct(text, kind, skipped)
-    else:
-        value = reader.value(text, kind)
-    return f"CASE {' '.join(branches)} WHEN {is_standard(text)} THEN {value} END"
+    if fits_template != "false":
+        branches.append(f"WHEN {fits_template} THEN {reader.document(kind, is_vouched=True)}")
+    return f"CASE {' '.join(branches)} WHEN {is_standard(text)} THEN {reader.document(kind)} END"
 
 
 def is_plain(kind: t.DataType) -> bool:
     """Whether DuckDB's own conversion to this type is exact for the values that a template admits."""
     if isinstance(kind, t.StructType):
-        return bool(kind.fields) and _has_plain_names(kind) and all(is_plain(field.dataType) for field in kind)
+        return _has_plain_names(kind) and all(is_plain(field.dataType) for field in kind)
     if isinstance(kind, t.ArrayType):
         return is_plain(kind.elementType)
     return isinstance(kind, t.IntegralType) or kind in (t.STRING, t.BOOLEAN, t.DOUBLE)
@@ -74,7 +74,8 @@ def is_plain(kind: t.DataType) -> bool:
 
 def _has_plain_names(kind: t.StructType) -> bool:
     """Whether DuckDB can take them as the names of fields."""
-    return all(name and name.isprintable() for name in kind.names) and len({*map(str.lower, kind.names)}) == len(kind)
+    are_distinct = 0 < len({*map(str.lower, kind.names)}) == len(kind)
+    return are_distinct and all(name and name.isprintable() for name in kind.names)
 
 
 def _structure(kind: t.DataType) -> object:
@@ -84,73 +85,83 @@ def _structure(kind: t.DataType) -> object:
     return [_structure(kind.elementType)] if isinstance(kind, t.ArrayType) else duck_type(kind)
 
 
-class _Reader:
-    """A `part` is the JSON text of a value, or NULL for JSON's null."""
+class _Node:
+    """A value inside the one that is being read."""
 
-    def __init__(self, document: str, options: JsonOptions) -> None:
+    def __init__(self, kind: t.DataType, part: Place | None) -> None:
+        self.kind = stored(kind)
+        self.part = part
+        """Its JSON text, which is NULL for JSON's null. None if it needs no conversion."""
+        self.result: Place = partial(typed, "NULL", kind)
+        """Its value; or, if it has `fields`, their parts."""
+        self.fields: list[_Node] | None = None
+
+    def value(self) -> str:
+        if self.fields is None:
+            return self.result()
+        return unless_null([self.result()], struct_of(field.value() for field in self.fields))
+
+    def tests(self) -> list[str]:
+        own = [f"({self.part()} IS NULL OR {self.result()} IS NOT NULL)"] if self.part else []
+        return own + [test for field in self.fields or () for test in field.tests()]
+
+
+class _Reader:
+    def __init__(self, document: str, options: JsonOptions, lists: int = 0) -> None:
         self._document = document
         self._options = options
+        self._lists = lists
+        """How many arrays and maps are around the value."""
 
-    def value(self, part: str, kind: t.DataType) -> str:
-        match kind := stored(kind):
-            case t.StructType():
-                return self.struct(part, kind)
-            case t.ArrayType():
-                return self._list(f"json_transform({part}, '[\"JSON\"]')", kind.elementType)
-            case t.MapType():
-                return self._map(part, kind)
+    def document(self, kind: t.DataType, is_vouched: bool = False) -> str:
+        """A document that `is_vouched` fits a template, so DuckDB may convert its plain fields."""
+        state = State()
+        root = self._read(state, kind, corrupt_position(kind, self._options), is_vouched)
+        state.finish(f"CASE WHEN {' AND '.join(root.tests())} THEN {root.value()} END")
+        return state.of_value(self._document)
+
+    def _read(self, state: State, kind: t.DataType, skipped: int | None = None, is_vouched: bool = False) -> _Node:
+        """Add a step for each level of structs, and one that converts all else."""
+        root = _Node(kind, partial(state.at, 0))
+        level, leaves = [root], []
+        while level:
+            structs = [node for node in level if _can_split(node.kind) and len(state.steps) < _MOST_STRUCT_LEVELS]
+            leaves += [node for node in level if node not in structs]
+            vouched = is_vouched and level == [root]
+            splits = state.add([_split(node, vouched) for node in structs]) if structs else []
+            for node, parts in zip(structs, splits, strict=True):
+                node.result, node.fields = parts, _fields(node.kind, parts, skipped if node is root else None, vouched)
+            level = [field for node in structs for field in node.fields or () if field.part]
+        results = state.add([self._leaf(node.part(), node.kind) for node in leaves if node.part])
+        for node, result in zip(leaves, results, strict=True):
+            node.result = result
+        return root
+
+    def _leaf(self, part: str, kind: t.DataType) -> str:
+        if isinstance(kind, t.ArrayType):
+            return self._list(f"json_transform({part}, '[\"JSON\"]')", kind.elementType)
+        if isinstance(kind, t.MapType):
+            parts = each(f"json_extract({part}, '$.*')", lambda item: f"nullif(CAST({item} AS VARCHAR), 'null')")
+
+            def build(keys: str, values: str) -> str:
+                is_map = f"starts_with({part}, '{{') AND list_unique({keys}) = len({keys})"
+                return f"CASE WHEN {is_map} THEN map({keys}, {values}) END"
+
+            return bound(build, f"json_keys({part})", self._list(parts, kind.valueType))
         return self._scalar(f"CAST({part} AS VARCHAR)", kind)
 
-    def struct(self, part: str, kind: t.StructType, skipped: int | None = None, is_vouched: bool = False) -> str:
-        if not _has_plain_names(kind) or any(contains(field.dataType, t.VariantType) for field in kind):
-            return typed("NULL", kind)
-        if not kind.fields:
-            return f"CASE WHEN starts_with({part}, '{{') THEN {struct_of([])} END"
-        plain = {n for n, field in enumerate(kind) if is_vouched and is_plain(field.dataType)}
-
-        def convert(parts: str) -> str:
-            given = [f"struct_extract_at({parts}, {n + 1})" for n in range(len(kind))]
-
-            def value(n: int, field: t.DataType) -> str:
-                if n == skipped:
-                    return typed("NULL", field)
-                return renamed_fields(given[n], field, "numbered") if n in plain else self.value(given[n], field)
-
-            def checked(row: str) -> str:
-                unsure = sorted(set(range(len(kind))) - plain - {skipped})
-                tests = [f"({given[n]} IS NULL OR {field_of(row, n)} IS NOT NULL)" for n in unsure]
-                if not is_vouched:
-                    tests.append(bound(lambda keys: none_repeats(keys, kind.names), f"json_keys({part})"))
-                return f"CASE WHEN {' AND '.join(tests)} THEN {row} END" if tests else row
-
-            return bound(checked, struct_of(value(n, field.dataType) for n, field in enumerate(kind)))
-
-        structure = {f.name: _structure(f.dataType) if n in plain else "JSON" for n, f in enumerate(kind)}
-        split = f"json_transform({part}, {quote(json.dumps(structure))})"
-        return f"CASE WHEN starts_with({part}, '{{') THEN {bound(convert, split)} END"
-
     def _list(self, parts: str, element: t.DataType) -> str:
-        if contains(element, t.VariantType):
+        if self._lists == _MOST_LIST_LEVELS or stored(element) == t.VARIANT:
             return typed("NULL", t.ArrayType(element))
+        state = State()
+        root = _Reader(self._document, self._options, self._lists + 1)._read(state, element)
+        state.finish(struct_of([" AND ".join(root.tests()), root.value()]))
 
-        def convert(given: str) -> str:
-            def checked(items: str) -> str:
-                missed = sql_lambda(lambda item, n: f"{item} IS NULL AND list_extract({given}, {n}) IS NOT NULL", 2)
-                is_whole = f"list_position({items}, NULL) IS NULL OR len(list_filter({items}, {missed})) = 0"
-                return f"CASE WHEN {is_whole} THEN {items} END"
+        def checked(pairs: str) -> str:
+            fits, values = each(pairs, partial(field_of, position=0)), each(pairs, partial(field_of, position=1))
+            return f"CASE WHEN NOT list_contains({fits}, false) THEN {values} END"
 
-            return bound(checked, each(given, lambda item: self.value(item, element)))
-
-        return bound(convert, parts)
-
-    def _map(self, part: str, kind: t.MapType) -> str:
-        parts = each(f"json_extract({part}, '$.*')", lambda item: f"nullif(CAST({item} AS VARCHAR), 'null')")
-
-        def build(keys: str) -> str:
-            is_map = f"starts_with({part}, '{{') AND list_unique({keys}) = len({keys})"
-            return f"CASE WHEN {is_map} THEN map({keys}, {self._list(parts, kind.valueType)}) END"
-
-        return bound(build, f"json_keys({part})")
+        return bound(checked, state.of_each(parts))
 
     def _scalar(self, part: str, kind: t.DataType) -> str:
         number = f"TRY_CAST({part} AS {duck_type(kind)})"
@@ -185,6 +196,40 @@ class _Reader:
             rf"WHEN regexp_full_match({part}, '-?[1-9]\d*|true|false') OR {rewritten} = {self._document} THEN {part} "
             f"WHEN {_spaced(rewritten)} = {self._document} THEN {_spaced(part)} END"
         )
+
+
+def _can_split(kind: t.DataType) -> bool:
+    """JSON's null is a value for a variant, and DuckDB does not tell it from a missing key."""
+    return isinstance(kind, t.StructType) and _has_plain_names(kind) and all(f.dataType != t.VARIANT for f in kind)
+
+
+def _split(struct: _Node, is_vouched: bool) -> str:
+    """A struct of the parts of its fields."""
+    assert struct.part and isinstance(struct.kind, t.StructType)
+    part, kind = struct.part(), struct.kind
+    structure = {f.name: _structure(f.dataType) if is_vouched and is_plain(f.dataType) else "JSON" for f in kind}
+    parts = f"json_transform({part}, {quote(json.dumps(structure))})"
+    if is_vouched:
+        return parts
+    once = bound(lambda keys: none_repeats(keys, kind.names), f"json_keys({part})")
+    return f"CASE WHEN starts_with({part}, '{{') AND {once} THEN {parts} END"
+
+
+def _fields(kind: t.DataType, parts: Place, skipped: int | None, is_vouched: bool) -> list[_Node]:
+    assert isinstance(kind, t.StructType)
+
+    def field(position: int, field_type: t.DataType) -> _Node:
+        def part() -> str:
+            return f"struct_extract_at({parts()}, {position + 1})"
+
+        node = _Node(field_type, None)
+        if position != skipped and is_vouched and is_plain(field_type):
+            node.result = lambda: renamed_fields(part(), field_type, "numbered")
+        elif position != skipped:
+            node.part = part
+        return node
+
+    return [field(n, each.dataType) for n, each in enumerate(kind)]
 
 
 def _spaced(compact: str) -> str:

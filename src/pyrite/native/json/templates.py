@@ -28,7 +28,7 @@ _BLANKS = r"\s*"
 _COMMA = r"\s*,?\s*"
 _STRING = r'"(?:[^"\\]|\\.)*"'
 _NUMBER = r"-?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?"
-_SCALARS = {
+_SCALARS: dict[Any, str] = {
     t.STRING: _STRING,
     t.BOOLEAN: "true|false",
     t.BYTE: r"-?\d\d?",

@@ -5,22 +5,35 @@ from __future__ import annotations
 import re
 
 from pyrite.model import types as t
+from pyrite.model.errors import not_implemented
 from pyrite.native.casts import to_text
 from pyrite.native.json.options import JsonOptions
 from pyrite.native.json.syntax import quoted
 from pyrite.native.kernels import row_kernel
 from pyrite.native.sql import each, let, quote, unless_null
-from pyrite.native.types import field_of, stored
+from pyrite.native.types import field_of, inner_types, stored
+
+# The time that DuckDB takes to plan doubles with each.
+_MOST_LIST_LEVELS = 10
 
 
 def to_json(value: str, kind: t.DataType, options: JsonOptions) -> str:
     """NULL for NULL."""
+    _check_depth(kind)
     return _finished(_Writer(options).value(value, kind, 0), options)
 
 
 def record_json(values: list[str], schema: t.StructType, options: JsonOptions) -> str:
     """An object of a row's columns."""
+    _check_depth(schema)
     return _finished(_Writer(options).fields(values, schema, 0), options)
+
+
+def _check_depth(kind: t.DataType, lists: int = 0) -> None:
+    if lists > _MOST_LIST_LEVELS:
+        raise not_implemented(f"writing JSON with more than {_MOST_LIST_LEVELS} levels of arrays and maps")
+    for part in inner_types(kind):
+        _check_depth(part, lists + isinstance(kind, t.ArrayType | t.MapType))
 
 
 def _finished(text: str, options: JsonOptions) -> str:

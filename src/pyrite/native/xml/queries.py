@@ -16,7 +16,7 @@ except ImportError:
     _ADVICE = "The XPath functions need the package `lxml`, which Pyrite's extra `xml` installs."
     raise PySparkImportError(_ADVICE, "PACKAGE_NOT_INSTALLED") from None
 
-_CONVERSIONS = {t.STRING: "string", t.BOOLEAN: "boolean", t.DOUBLE: "number"}
+_CONVERSIONS: dict[t.DataType, str] = {t.STRING: "string", t.BOOLEAN: "boolean", t.DOUBLE: "number"}
 # lxml starts a path at the root element, and Spark at the document above it. So the root gets a parent,
 # and a path that starts with a slash is taken from there.
 _DOCUMENT = "document"

@@ -158,7 +158,7 @@ def _get_object(call: Apply, text: str, path: str) -> str:
     from pyrite.native.json.extracting import extract_sql
 
     known = call.literal(1)
-    return bound(lambda document: extract_sql(document, path, known and known.value), text)
+    return bound(lambda document: extract_sql(document, path, known.value if known else None), text)
 
 
 @scalar(takes=[TEXT, TEXT], returns=t.STRING, duckdb=_get_object, nullable=True)
@@ -182,7 +182,7 @@ def _tuple(call: Apply, text: str, *keys: str) -> str:
         cells = [f"list_extract({values}, {n + 1})" for n in range(len(keys))]
         return f"[{cells[0] if len(cells) == 1 else struct_of(cells)}]"
 
-    names = [known and known.value for known in map(call.literal, range(1, len(call.args)))]
+    names = [known.value if known else None for known in map(call.literal, range(1, len(call.args)))]
     return bound(row, bound(lambda document: fields_sql(document, keys, names), text))
 
 

@@ -31,6 +31,8 @@ from pyrite.storage.source import Request
 if TYPE_CHECKING:
     import pyarrow as pa
 
+# Arrow can exchange no more than 64.
+_MOST_LEVELS = 50
 _TEMPLATE_BYTES = 1 << 18
 # Stands in for the columns of a query that reads none.
 _UNREAD = t.StructField("no column is read", t.VOID)
@@ -59,7 +61,9 @@ class Json(FileFormat):
         sample = {} if options.changes_inference else self._sample(files)
         outlines = [inference.outline_of(sample), *self._outlines(files, sample)]
         schema = inference.type_of(inference.merged_all(map(inference.shape_in_outline, outlines)), options)
-        return schema if isinstance(schema, t.StructType) else t.StructType()
+        schema = schema if isinstance(schema, t.StructType) else t.StructType()
+        check_readable(schema)
+        return schema
 
     def _sample(self, files: Sequence[File]) -> Shape:
         """The shape of the first records, where the files are large enough for a template to pay."""
@@ -127,12 +131,15 @@ def _batches(layout: Layout, file: File) -> Iterator[pa.RecordBatch]:
     return (pa.record_batch([documents], ["document"]) for documents in document_arrays(file.path, layout))
 
 
-def check_readable(kind: t.DataType) -> None:
+def check_readable(kind: t.DataType, depth: int = 0) -> None:
+    if depth > _MOST_LEVELS:
+        message = f"A schema for JSON may nest {_MOST_LEVELS} levels deep. Give one that has STRING for deeper parts."
+        raise AnalysisException(message, "UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE")
     if isinstance(kind, t.MapType) and not isinstance(kind.keyType, t.StringType):
         message = f"The keys of a JSON object are strings, so it can't be read as {t.sql_name(kind)}."
         raise AnalysisException(message, "DATATYPE_MISMATCH.INVALID_JSON_MAP_KEY_TYPE")
     for part in inner_types(kind):
-        check_readable(part)
+        check_readable(part, depth + 1 + isinstance(kind, t.MapType))
 
 
 def _only_corrupt_records(schema: t.StructType, layout: Layout) -> AnalysisException:
