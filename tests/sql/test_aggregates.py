@@ -133,6 +133,10 @@ def test_statistics_agree_with_python(spark):
     assert tuple(spark.createDataFrame(pairs, "x double, y double").select(*columns).first()) == pytest.approx(values)
 
 
+def test_the_mode_of_a_constant_column(spark):
+    assert spark.range(3).withColumn("c", F.lit(5)).select(F.mode("c", True)).first()[0] == 5
+
+
 def test_distinct_values_are_joined_in_the_order_of_their_own_type(spark):
     query = "SELECT listagg(DISTINCT n, ' ') WITHIN GROUP (ORDER BY n) FROM VALUES (10), (9), (10) AS t(n)"
     assert spark.sql(query).first()[0] == "9 10"

@@ -168,12 +168,12 @@ def _tie_order(call: Apply) -> str | None:
 
 
 def _mode_parts(call: Apply) -> list[Part]:
-    # DuckDB takes a constant that has an order for the share of a percentile.
-    order = None if (call.args or call.within_group)[0].is_constant else _tie_order(call)
-    every = joined("{1}")
+    order, every = _tie_order(call), joined("{1}")
+    # With a single key, DuckDB would take a constant value for the share of a percentile.
+    keys = order and f"{{0}} {order}, {{0}}"
     ordered = f"list_sort({every}, '{order}')" if order else every
     return [
-        Part("mode", "{0}", merge=f"list_aggregate({ordered}, 'mode')", order_by=order and f"{{0}} {order}"),
+        Part("mode", "{0}", merge=f"list_aggregate({ordered}, 'mode')", order_by=keys),
         values(merge=every, for_merging=True),
     ]
 
