@@ -28,9 +28,14 @@ def time_zone(name: str) -> dt.tzinfo:
         return time_zone(_SHORT_ZONES[name])
     import zoneinfo
 
+    import tzdata
+
+    # From the tzdata package, since the system's rules are often years older than DuckDB's and Spark's.
+    parts = name.split("/") if re.fullmatch(r"[\w+-]+(/[\w+-]+)*", name) else []
     try:
-        return zoneinfo.ZoneInfo(name)
-    except (zoneinfo.ZoneInfoNotFoundError, OSError, ValueError):
+        with open(os.path.join(tzdata.__path__[0], "zoneinfo", *parts), "rb") as file:
+            return zoneinfo.ZoneInfo.from_file(file, name)
+    except (OSError, ValueError):
         raise ValueError("it is neither a known region nor an offset.") from None
 
 

@@ -39,7 +39,6 @@ _NOT_LEGACY = ("false", "corrected", "exception")
 _TUNING = {
     "spark.sql.adaptive.enabled": "true",
     "spark.sql.autoBroadcastJoinThreshold": "10485760b",
-    "spark.sql.execution.arrow.pyspark.enabled": "true",
     "spark.sql.files.maxPartitionBytes": "134217728b",
 }
 

@@ -174,3 +174,10 @@ SELECT a * a, a / 3, a + CAST(1 AS decimal(38,0)) FROM VALUES (CAST('12345678901
 SELECT CAST(5 AS decimal(1,0)) / 2000000, avg(x) FROM VALUES (0.00001), (0.0), (0.0), (0.0), (0.0), (0.0), (0.0), (0.0), (0.0), (0.0), (0.0), (0.0), (0.0), (0.0), (0.0), (0.0), (0.0), (0.0), (0.0), (0.0), (0.0), (0.0), (0.0), (0.0), (0.0), (0.0), (0.0), (0.0), (0.0), (0.0), (0.0), (0.0) AS t(x);
 -- schema: (CAST(5 AS DECIMAL(1,0)) / 2000000) decimal(9,8), avg(x) decimal(9,9)
 -- row: 0.00000250, 3.13E-7
+
+-- case: a literal and a column follow the same rules of a zone
+-- set: spark.sql.session.timeZone=Africa/Casablanca
+SELECT CAST(TIMESTAMP '2026-12-01 12:00:00' AS long) AS a, CAST(CAST(s AS timestamp) AS long) AS b FROM VALUES ('2026-12-01 12:00:00'), (NULL) AS t(s);
+-- schema: a bigint not null, b bigint
+-- row: 1796126400, 1796126400
+-- row: 1796126400, None
