@@ -48,15 +48,31 @@ def staged_output(target: str, mode: SaveMode, scratch: Scratch) -> Iterator[str
 
     The old data stays readable until then, so a job may overwrite its own input.
     """
-    target = os.path.realpath(target)
-    with _hidden_folder(target, scratch) as staging:
+    with hidden_folder(target, scratch) as staging:
         yield staging
         open(os.path.join(staging, SUCCESS_FILE), "wb").close()
-        if not os.path.lexists(target):
+        publish(staging, target, mode)
+
+
+def publish(staging: str, target: str, mode: SaveMode) -> None:
+    """Make a folder's files appear at `target`, which is on the same file system. Old ones may end up in `staging`."""
+    target = os.path.realpath(target)
+    if not os.path.lexists(target):
+        os.makedirs(os.path.dirname(target), exist_ok=True)
+        try:
             os.rename(staging, target)
-        elif should_write(target, mode):
-            publish = _move_files if mode is SaveMode.APPEND else _replace
-            publish(staging, target)
+            return
+        except OSError:
+            if not os.path.lexists(target):  # Else another writer was quicker.
+                raise
+    if not should_write(target, mode):
+        return
+    if mode is SaveMode.APPEND:
+        _move_files(staging, target)
+    elif os.path.dirname(staging) == target:
+        _replace_contents(staging, target)
+    else:
+        _replace(staging, target)
 
 
 def write_partitions(engine: Engine, dataset: Dataset, target: str, mode: SaveMode, write: Writer, name: str) -> None:
@@ -67,7 +83,7 @@ def write_partitions(engine: Engine, dataset: Dataset, target: str, mode: SaveMo
     """
     with (
         staged_output(target, mode, engine.scratch) as staging,
-        _hidden_folder(os.path.realpath(target), engine.scratch) as attempts,
+        hidden_folder(target, engine.scratch) as attempts,
     ):
         writing = Dataset(_WriteAttempt(attempts, write), dataset.num_partitions, [Narrow(dataset)])
         for number, (path,) in enumerate(engine.run(writing)):
@@ -89,9 +105,12 @@ class _WriteAttempt(NamedTuple):
 
 
 @contextmanager
-def _hidden_folder(beside: str, scratch: Scratch) -> Iterator[str]:
+def hidden_folder(beside: str, scratch: Scratch) -> Iterator[str]:
     """A new folder on the same file system, which goes when the block ends or the driver dies."""
+    beside = os.path.realpath(beside)
     parent, name = os.path.split(beside)
+    if os.path.isdir(beside) and (os.path.ismount(beside) or not os.access(parent, os.W_OK)):
+        parent = beside
     os.makedirs(parent, exist_ok=True)
     folder = os.path.join(parent, f".{name[:40]}.pyrite-{os.urandom(16).hex()}")
     scratch.track(folder)
@@ -127,6 +146,17 @@ def _replace(staging: str, target: str) -> None:
         os.rename(backup, target)
         raise
     os.rename(backup, staging)
+
+
+def _replace_contents(staging: str, target: str) -> None:
+    """For a folder that can't be renamed, such as a mount point. A crash leaves what it moved away in `backup`."""
+    backup = staging + ".old"
+    old = [name for name in os.listdir(target) if ".pyrite-" not in name]
+    os.mkdir(backup)
+    for name in old:
+        os.rename(os.path.join(target, name), os.path.join(backup, name))
+    _move_files(staging, target)
+    _remove(backup)
 
 
 def _remove(path: str) -> None:

@@ -225,10 +225,7 @@ def list_selected(roots: Sequence[str], options: Options) -> Listing:
     """The data files under `roots` that the options select."""
     files = paths.list_files(roots)
     if pattern := options.find("pathGlobFilter"):
-        from fnmatch import fnmatchcase
-
-        patterns = [choice.replace("[^", "[!") for choice in paths._expand_braces(pattern)]
-        files = [file for file in files if any(fnmatchcase(os.path.basename(file.path), p) for p in patterns)]
+        files = [file for file in files if paths.matches_glob(os.path.basename(file.path), pattern)]
     for name, sign in (("modifiedAfter", 1), ("modifiedBefore", -1)):
         if name in options:
             limit = datetimes.parse_timestamp(options.text(name, ""), options.zone)

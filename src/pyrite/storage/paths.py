@@ -66,6 +66,12 @@ def list_files(paths: Iterable[PathLike]) -> list[File]:
     return files
 
 
+def matches_glob(name: str, pattern: str) -> bool:
+    from fnmatch import fnmatchcase
+
+    return any(fnmatchcase(name, choice) for choice in _expand_braces(pattern))
+
+
 def _walk(folder: str, root: str) -> Iterator[File]:
     for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
         if is_hidden(entry.name):
@@ -77,9 +83,9 @@ def _walk(folder: str, root: str) -> Iterator[File]:
 
 
 def _expand_braces(pattern: str) -> list[str]:
-    """Hadoop's `{a,b}` alternatives, which Python's glob lacks."""
+    """Hadoop's `{a,b}` alternatives, and its `[^a]`, which Python's glob lacks."""
     match = re.search(r"\{([^{}]*)\}", pattern)
     if match is None:
-        return [pattern]
+        return [pattern.replace("[^", "[!")]
     choices = (pattern[: match.start()] + choice + pattern[match.end() :] for choice in match[1].split(","))
     return [expanded for choice in choices for expanded in _expand_braces(choice)]

@@ -33,7 +33,7 @@ class Arrangement(NamedTuple):
     is_single: bool = False
     """Whether the user asked for one partition."""
     is_ordered: bool = False
-    """Whether the order of the rows was chosen, and so must be kept even where that takes a sort."""
+    """Whether the order of the rows is kept even where that takes a sort: it was chosen, or the rows are few."""
     are_buckets: bool = False
     """Whether the parts are buckets, whose numbers Spark reads from the files' names."""
 

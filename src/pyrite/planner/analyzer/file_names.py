@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 from collections.abc import Sequence
 from typing import TypeVar
 
@@ -22,13 +23,13 @@ _ORIGIN = t.StructType(
 
 
 def _define(name: str, position: int, missing: str) -> Function:
-    """With no file below it, it has no argument."""
+    """It is `positional` so that it is not taken for a constant. With no file below it, it gets no argument."""
 
     def lower(call: Apply, *origin: str) -> str:
         return f"coalesce({field_of(origin[0], position)}, {missing})" if origin else missing
 
     kind = _ORIGIN[position].dataType
-    return define(name, returns=kind, duckdb=lower, nullable=False, deterministic=False, shown=f"{name}()")
+    return define(name, returns=kind, duckdb=lower, nullable=False, positional=True, shown=f"{name}()")
 
 
 FUNCTIONS = frozenset(
@@ -38,6 +39,7 @@ FUNCTIONS = frozenset(
         _define("input_file_block_length", 2, "-1"),
     ]
 )
+_SUPPLIED = {function: dataclasses.replace(function, positional=False) for function in FUNCTIONS}
 _OF_METADATA = Function(
     "$origin",
     Kind.SCALAR,
@@ -49,12 +51,12 @@ def supply_files(exprs: Sequence[E], child: p.Plan) -> tuple[list[E], p.Plan]:
     """The expressions, with each of these functions given the file that the row came from."""
     calls = [part for expr in exprs for part in expr.find(Apply) if part.function in FUNCTIONS]
     traced = _traced(child, calls[0])
-    if traced is None:
-        return list(exprs), child
-    plan, origin = traced
+    plan, args = (traced[0], (traced[1],)) if traced else (child, ())
 
     def supply(expr: Expr) -> Expr | None:
-        return expr.replace(args=(origin,)) if isinstance(expr, Apply) and expr.function in FUNCTIONS else None
+        if not isinstance(expr, Apply) or expr.function not in FUNCTIONS:
+            return None
+        return expr.replace(function=_SUPPLIED[expr.function], args=args)
 
     return [expr.rewrite(supply) for expr in exprs], plan  # type: ignore[misc]
 

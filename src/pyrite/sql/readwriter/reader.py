@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 from pyrite.model import types as t
 from pyrite.model.errors import AnalysisException, not_implemented
 from pyrite.model.tree import new_id
+from pyrite.native.types import contains
 from pyrite.planner.plans import Scan
 from pyrite.rdd.rdd import RDD
 from pyrite.sql.arguments import wrong_type
@@ -37,6 +38,9 @@ class DataFrameReader(Configurable):
         kind = t.DataType.fromDDL(schema) if isinstance(schema, str) else schema
         if not isinstance(kind, t.StructType):
             raise wrong_type("schema", "a StructType or its DDL", schema, "NOT_EXPECTED_TYPE")
+        if contains(kind, (t.CharType, t.VarcharType)):
+            message = "Only a table can have CHAR and VARCHAR columns. Use STRING."
+            raise AnalysisException(message, "UNSUPPORTED_CHAR_OR_VARCHAR_AS_STRING")
         self._schema = kind
         return self
 

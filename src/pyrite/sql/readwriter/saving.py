@@ -76,15 +76,18 @@ class WriteJob:
         """Commit each partition on its own: under `target`, unless its folder has a location `elsewhere`."""
         mode = SaveMode.OVERWRITE if overwrites else SaveMode.APPEND
         try:
-            with commit._hidden_folder(os.path.realpath(target), self._scratch) as staging:
+            with commit.hidden_folder(target, self._scratch) as staging:
                 folders = self._fill(staging)
                 before_commit(folders)
                 os.makedirs(target, exist_ok=True)
                 for folder in sorted(folders):
-                    location = elsewhere.get(folder, os.path.join(target, folder))
-                    with commit.staged_output(location, mode, self._scratch) as partition:
-                        for file in os.scandir(os.path.join(staging, folder)):
-                            shutil.move(file.path, partition)
+                    written = os.path.join(staging, folder)
+                    if folder not in elsewhere:
+                        commit.publish(written, os.path.join(target, folder), mode)
+                        continue
+                    with commit.staged_output(elsewhere[folder], mode, self._scratch) as partition:
+                        for name in os.listdir(written):
+                            shutil.move(os.path.join(written, name), partition)
                 return folders
         finally:
             refresh_path(self._session, target)
@@ -94,9 +97,9 @@ class WriteJob:
         fragment = Fragment(session._optimized(self._plan), session._database, Order.STREAM, arrangement.has_parts)
 
         def write(cursor: Cursor, select: str) -> set[str]:
-            # Opening a cursor for the writer's SQL registers its kernels.
             with session._database.cursor(self._writer.sql):
-                return self._writer.write(cursor, select, arrangement, folder)
+                pass  # That has registered the kernels which the writer calls.
+            return self._writer.write(cursor, select, arrangement, folder)
 
         return fragment.run(write)
 
@@ -139,7 +142,8 @@ def _in_buckets(session: SparkSession, plan: p.Plan, count: int, by: Sequence[st
 def _arrangement(plan: p.Plan) -> Arrangement:
     """Only `repartition` and `coalesce` choose the files. Other partitions would give a flood of small ones."""
     count = observed_partitions(plan)
-    is_chosen = is_ordered = is_shuffled = False
+    is_chosen = is_shuffled = False
+    is_ordered = plan.is_small
     while len(plan.children) == 1 and isinstance(plan, p.RowByRow | p.MapBatches):
         if isinstance(plan, p.Repartition):
             is_chosen = count is not None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -14,7 +15,7 @@ from pyrite.storage.formats import decoding
 from pyrite.storage.formats.batches import Tables, batch_scan
 from pyrite.storage.formats.csv import regular
 from pyrite.storage.formats.csv.dialect import Dialect
-from pyrite.storage.formats.csv.records import data_records
+from pyrite.storage.formats.csv.records import data_records, with_file_escape
 from pyrite.storage.formats.csv.regular import Variant
 from pyrite.storage.formats.csv.tokens import BLANKS, cells_sql
 from pyrite.storage.formats.csv.values import Values
@@ -28,6 +29,7 @@ _RECORDS_PER_BATCH = 8192
 
 
 class CellTable(NamedTuple):
+    dialect: Dialect
     table: str
     cell: Callable[[int], str]
     """A cell's text, or NULL if it stands for no value. In a column that is known to be plain, it may have its type."""
@@ -50,17 +52,21 @@ class CellReader:
         self._values = values
         self._needs_records = needs_records
         self._untried: dict[File, list[Variant]] = {}
-        self._proven: dict[File, Variant | None] = {}
+        self._proven: dict[File, Variant | Dialect] = {}
 
-    def _variant(self, file: File) -> Variant | None:
+    def _variant(self, file: File) -> Variant | Dialect:
+        """How DuckDB is to read the file; or, if it can't, the dialect in which `tokens` does."""
         if file in self._proven:
             return self._proven[file]
         if file not in self._untried:
             self._untried[file] = [] if self._needs_records else regular.candidates(file, self.dialect, self.width)
-        return next(iter(self._untried[file]), None)
+        if self._untried[file]:
+            return self._untried[file][0]
+        self._proven[file] = with_file_escape(file.path, self.dialect)
+        return self._proven[file]
 
-    def _grouped(self, files: Sequence[File]) -> dict[Variant | None, list[File]]:
-        groups: dict[Variant | None, list[File]] = {}
+    def _grouped(self, files: Sequence[File]) -> dict[Variant | Dialect, list[File]]:
+        groups: dict[Variant | Dialect, list[File]] = {}
         for file in files:
             groups.setdefault(self._variant(file), []).append(file)
         return groups
@@ -68,7 +74,7 @@ class CellReader:
     def tables(
         self, files: Sequence[File], request: Request, plain: Mapping[int, t.DataType]
     ) -> Iterator[tuple[list[File], CellTable]]:
-        unproven = [file for file in files if file not in self._proven and self._variant(file)]
+        unproven = [file for file in files if isinstance(self._variant(file), Variant) and file not in self._proven]
         self.aggregate(unproven, lambda table: [])
         for variant, group in self._grouped(files).items():
             yield group, self._table(group, variant, request, plain)
@@ -88,12 +94,12 @@ class CellReader:
                 results += self.aggregate(group[:middle], query) + self.aggregate(group[middle:], query)
         return results
 
-    def _attempt(self, files: list[File], variant: Variant | None, query: Query) -> tuple[Any, ...] | None:
+    def _attempt(self, files: list[File], variant: Variant | Dialect, query: Query) -> tuple[Any, ...] | None:
         """None if DuckDB can't read one of the files."""
         inputs = Tables()
         table = self._table(files, variant, Request((), "source", False, False, inputs), {})
         items = query(table)
-        if variant is None:
+        if isinstance(variant, Dialect):
             return inputs.fetch(f"SELECT {', '.join(items)} FROM {table.table}")[0] if items else ()
         # DuckDB can't be told to keep records to one line, or that a line of only tabs is blank.
         differs = {r"[\r\n]": self.dialect.multiline is False, r"^[\x00-\x20]*$": self.dialect.separator in BLANKS}
@@ -113,17 +119,17 @@ class CellReader:
         return tuple(result)
 
     def _table(
-        self, files: Sequence[File], variant: Variant | None, request: Request, plain: Mapping[int, t.DataType]
+        self, files: Sequence[File], variant: Variant | Dialect, request: Request, plain: Mapping[int, t.DataType]
     ) -> CellTable:
-        if variant is not None:
+        if isinstance(variant, Variant):
             return self._regular_table(files, variant, request.alias, plain)
         alias = request.alias
-        scan = batch_scan(files, [t.STRING], self._batches, request)
+        scan = batch_scan(files, [t.STRING], partial(_batches, variant), request)
         (record,) = scan.columns
-        items = f"{record} AS record, {cells_sql(record, self.dialect)} AS cells, {scan.file_index}"
+        items = f"{record} AS record, {cells_sql(record, variant)} AS cells, {scan.file_index}"
         table, cells = f"(SELECT {items} FROM {scan.table}) AS {alias}", f"{alias}.cells"
         return CellTable(
-            table, lambda n: self._values.text(f"{cells}[{n + 1}]"), scan.file_index, cells, f"{alias}.record"
+            variant, table, lambda n: self._values.text(f"{cells}[{n + 1}]"), scan.file_index, cells, f"{alias}.record"
         )
 
     def _regular_table(
@@ -140,11 +146,14 @@ class CellReader:
             return self._values.text(value) if has_own_nulls else value
 
         table = regular.table_sql(files, self.dialect, variant, list(map(duck_type, kinds)), has_own_nulls)
-        return CellTable(f"{table} AS {alias}", cell, f"{alias}.file_index")
+        return CellTable(
+            self.dialect._replace(escapes=(variant.escape,)), f"{table} AS {alias}", cell, f"{alias}.file_index"
+        )
 
-    def _batches(self, file: File) -> Iterator[pa.RecordBatch]:
-        import pyarrow as pa
 
-        records = data_records(file.path, self.dialect)
-        while texts := [text.encode() for _, text in islice(records, _RECORDS_PER_BATCH)]:
-            yield pa.record_batch([decoding.strings(texts)], ["record"])
+def _batches(dialect: Dialect, file: File) -> Iterator[pa.RecordBatch]:
+    import pyarrow as pa
+
+    records = data_records(file.path, dialect)
+    while texts := [text.encode() for _, text in islice(records, _RECORDS_PER_BATCH)]:
+        yield pa.record_batch([decoding.strings(texts)], ["record"])

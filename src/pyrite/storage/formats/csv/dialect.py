@@ -16,7 +16,7 @@ class Dialect(NamedTuple):
     quote: str
     """As in Spark, it is NUL if the user turns quoting off."""
     escapes: tuple[str, ...]
-    """What may stand before a quote inside quotes. A record is read with the first under which it is well formed."""
+    """What may stand before a quote inside quotes. Of several, the first that suits the file, or else the record."""
     trims_start: bool
     trims_end: bool
     on_stray_quote: str

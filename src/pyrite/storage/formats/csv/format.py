@@ -49,7 +49,7 @@ class Csv(FileFormat):
         else:
             return None
         if is_strict and dialect.has_header:
-            sniffing.refuse_title(file.path, rows)
+            sniffing.refuse_title(file.path, rows, options)
         names = sniffing.column_names(rows[0], dialect, options)
         self._reader = CellReader(dialect, len(names), Values(options), needs_records=False)
         kinds: list[t.DataType] = [t.STRING] * len(names)
@@ -91,8 +91,7 @@ class Csv(FileFormat):
                     raise unreadable(file.path, f"its header has the columns {header}, but the schema has {names}.")
 
     def _rows(self, files: Sequence[File], table: CellTable, parser: RowParser, request: Request) -> FileScan:
-        assert self._reader is not None
-        dialect, positions = self._reader.dialect, request.positions
+        dialect, positions = table.dialect, request.positions
         path = (per_file([quote(file.path) for file in files], table.file_index), t.STRING)
         # As in Spark, the number of cells counts only for a query that reads all columns.
         prunes = self.options.settings.get("spark.sql.csv.parser.columnPruning.enabled", "true").lower() == "true"

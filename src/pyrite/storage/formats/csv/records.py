@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import codecs
 import io
+import sys
 import zlib
 from collections import deque
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from itertools import islice
 from typing import TextIO
 
+from pyrite.model.errors import SparkRuntimeException
 from pyrite.storage import lines
 from pyrite.storage.formats.base import unreadable
 from pyrite.storage.formats.csv.dialect import Dialect
@@ -38,6 +41,25 @@ def all_records(path: str, dialect: Dialect) -> Iterator[Record]:
         raise wrong_encoding(path, dialect.encoding) from None
     except (OSError, EOFError, zlib.error) as error:
         raise unreadable(path, error) from None
+
+
+def with_file_escape(path: str, dialect: Dialect, limit: int | None = None) -> Dialect:
+    """The dialect with the first of its escapes under which the file, or `limit` records of it, are well formed."""
+    if len(dialect.escapes) == 1:
+        return dialect
+    if limit is None and not _has_backslash(path):
+        return dialect._replace(escapes=(dialect.quote,))
+    for escape in dialect.escapes:
+        trial = dialect._replace(escapes=(escape,), is_strict=True)
+        is_exact = grammars(trial)[0].is_exact
+        with suppress(SparkRuntimeException):
+            if all(trial.quote not in text or is_exact(text) for _, text in islice(all_records(path, trial), limit)):
+                return dialect._replace(escapes=(escape,))
+    return dialect
+
+
+def _has_backslash(path: str) -> bool:
+    return any(b"\\" in chunk for _, chunk in lines.raw_chunks(lines.LineSplit(path, 0, sys.maxsize)))
 
 
 def wrong_encoding(path: str, encoding: str) -> Exception:

@@ -13,7 +13,7 @@ from pyrite.native.database import Database
 from pyrite.native.sql import quote
 from pyrite.storage.formats.base import unreadable
 from pyrite.storage.formats.csv.dialect import Dialect
-from pyrite.storage.formats.csv.records import all_records
+from pyrite.storage.formats.csv.records import all_records, with_file_escape
 from pyrite.storage.formats.csv.tokens import Cells, split_record
 from pyrite.storage.options import Options
 
@@ -30,11 +30,6 @@ def sniff(path: str | None, options: Options, width: int | None, is_strict: bool
     sample = [text for _, text in islice(all_records(path, dialect), SAMPLE_RECORDS)] if path else []
     if sample and options.find("sep", "delimiter") is None:
         dialect = _with_separator(dialect, sample, width)
-    if len(dialect.escapes) > 1 and any("\\\\" in text for text in sample):
-        # A doubled backslash is all that is well formed in both styles, yet differs.
-        known = f"delim = {quote(dialect.separator)}, quote = {quote(dialect.quote)}"
-        if _ask_duckdb("Escape", sample, known) == dialect.quote:
-            dialect = dialect._replace(escapes=dialect.escapes[::-1])
     return dialect._replace(is_strict=is_strict)
 
 
@@ -47,7 +42,7 @@ def _with_separator(dialect: Dialect, sample: Sequence[str], width: int | None) 
     present = [separator for separator in _OTHER_SEPARATORS if separator in sample[0]]
     if not is_wrong or not present:
         return dialect
-    sniffed = _ask_duckdb("Delimiter", sample, f"quote = {quote(dialect.quote)}")
+    sniffed = _sniffed_separator(sample, dialect.quote)
     for separator in sorted(present, key=lambda separator: separator != sniffed):
         other = dialect._replace(separator=separator)
         widths = [len(split_record(other, text)) for text in sample]
@@ -56,13 +51,15 @@ def _with_separator(dialect: Dialect, sample: Sequence[str], width: int | None) 
     return dialect
 
 
-def _ask_duckdb(part: str, sample: Sequence[str], known: str) -> str | None:
+def _sniffed_separator(sample: Sequence[str], mark: str) -> str | None:
     database = Database.current()
     path = os.path.join(database.engine.scratch.folder, f"sample-{new_id()}")
     with open(path, "w", encoding="utf-8", newline="") as file:
         file.writelines(text + "\n" for text in sample)
     try:
-        return database.fetch(f"SELECT {part} FROM sniff_csv({quote(path)}, all_varchar = true, {known})")[0][0]
+        return database.fetch(
+            f"SELECT Delimiter FROM sniff_csv({quote(path)}, all_varchar = true, quote = {quote(mark)})"
+        )[0][0]
     except PySparkException:
         return None
     finally:
@@ -70,19 +67,29 @@ def _ask_duckdb(part: str, sample: Sequence[str], known: str) -> str | None:
 
 
 def first_rows(path: str, dialect: Dialect, count: int = SAMPLE_RECORDS) -> list[Cells]:
+    dialect = with_file_escape(path, dialect, count)
     return [split_record(dialect, text) for _, text in islice(all_records(path, dialect), count)]
 
 
-def refuse_title(path: str, rows: Sequence[Cells]) -> None:
-    """A spreadsheet pads a title with empty cells, so it would pass for the header."""
-    filled = [sum(bool(cell) for cell in row) for row in rows]
-    if (rows[0][0] is not None and filled[0] == 1 and max(filled) > 2) or (
-        filled[0] == 0 and len(rows[0]) > 1 < max(filled)
-    ):
+def refuse_title(path: str, rows: Sequence[Cells], options: Options) -> None:
+    """A title above the header, which a spreadsheet pads with empty cells, would pass for the header."""
+    filled = [sum(map(bool, row)) for row in rows]
+    is_title = rows[0][0] and filled[0] == 1 and max(filled) > 2
+    is_empty = filled[0] == 0 and max(filled) > 1
+    if is_title or is_empty or (len(rows[0]) == 1 and options.find("sep", "delimiter") is None and _hides_table(rows)):
         reason = "its first line looks like a title or an empty row, not like the header."
-        raise unreadable(
-            path, f'{reason} Set the option skipRows to the number of lines above the header, or mode to "PERMISSIVE".'
-        )
+        advice = 'Set the option skipRows to the number of lines above the header, or mode to "PERMISSIVE".'
+        raise unreadable(path, f"{reason} {advice}")
+
+
+def _hides_table(rows: Sequence[Cells]) -> bool:
+    """Whether most lines have as many of another separator, and the first has none."""
+    for separator in _OTHER_SEPARATORS:
+        first, *counts = [sum((cell or "").count(separator) for cell in row) for row in rows]
+        for count, lines in Counter(counts).most_common(1):
+            if not first and count > 1 and lines > max(len(counts) // 2, 2):
+                return True
+    return False
 
 
 def column_names(first: Cells, dialect: Dialect, options: Options) -> list[str]:

@@ -34,6 +34,9 @@ class Grammar:
         end = f"(?={separator}|\\Z)"
         cell = f"(?:{opening}{body}{mark}{blanks}|(?!{opening}){plain})"
         self.is_complete = re.compile(f"(?:{cell}{separator})*+{cell}", re.DOTALL).fullmatch
+        exact = f"(?:{opening}(?:[^{mark}{escape}]++|{escape}[{mark}{escape}])*+{mark}{blanks}|(?!{opening}){plain})"
+        self.is_exact = re.compile(f"(?:{exact}{separator})*+{exact}", re.DOTALL).fullmatch
+        """Like `is_complete`, and no escape in quotes stands before anything that needs none."""
         self.ends_in_quotes = re.compile(f"(?:{cell}{separator})*+{opening}{body}", re.DOTALL).fullmatch
         stray = f"{opening}{body}{mark}{plain}"
         if dialect.on_stray_quote == "stop_at_closing_quote":

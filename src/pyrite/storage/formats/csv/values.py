@@ -13,7 +13,7 @@ from pyrite.storage.options import Options
 
 _INTEGER = r"[+-]?\d+"
 _NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
-_DATE = r"\d{4}-\d\d-\d\d"
+_DATE = "9999-99-99".replace("9", "[0-9]")
 _TIMESTAMP_START = r"^\s*(?:[+-]?\d{4,6}(?:-\d\d?(?:-\d\d?(?:[ T].*)?)?)?\s*$|T\d|\d\d?:\d)"
 _SPECIAL_FLOATS = {"nanValue": "NaN", "positiveInf": "Inf", "negativeInf": "-Inf"}
 _ZONE = r":\d+(?:\.\d*)? *[A-Za-z+-]"
@@ -64,7 +64,8 @@ class Values:
         attempt = _attempt(text, kind)
         if isinstance(kind, t.IntegralType):
             return f"coalesce(CAST({attempt} AS VARCHAR) = {text}, false)"
-        return f"coalesce({_matches(text, _DATE if kind == t.DATE else _NUMBER)} AND {attempt} IS NOT NULL, false)"
+        has_shape = f"{text} GLOB '{_DATE}'" if kind == t.DATE else _matches(text, _NUMBER)
+        return f"coalesce({has_shape} AND {attempt} IS NOT NULL, false)"
 
     def _convert(self, text: str, kind: t.DataType) -> str:
         options, attempt = self._options, _attempt(text, kind)
