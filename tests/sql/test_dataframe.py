@@ -165,7 +165,7 @@ def test_print_schema_and_explain(spark, capsys):
 
 def test_types_round_trip_through_json_and_ddl():
     schema = T.DataType.fromDDL(
-        "`a b` decimal(5,2) NOT NULL, m map<string,array<struct<t:timestamp_ntz>>>, i interval day"
+        "`a b` decimal(5,2) NOT NULL COMMENT 'it''s', m map<string,array<struct<t:timestamp_ntz>>>, i interval day"
     )
     assert T.StructType.fromJson(schema.jsonValue()) == schema
     assert T.DataType.fromDDL(schema.toDDL()) == schema

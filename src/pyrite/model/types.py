@@ -436,7 +436,7 @@ class StructType(DataType):
         return StructType([StructField(f.name, f.dataType.toNullable(), True, f.metadata) for f in self.fields])
 
     def toDDL(self) -> str:
-        return ",".join(_field_ddl(field, " ") for field in self.fields)
+        return ",".join(_field_ddl(field, " ") + _comment_ddl(field) for field in self.fields)
 
     def treeString(self, maxDepth: int = 2**31 - 1) -> str:
         return "root\n" + "".join(_tree_lines(self, " |", maxDepth if maxDepth > 0 else 2**31))
@@ -564,6 +564,12 @@ def sql_name(kind: DataType) -> str:
 
 def _field_ddl(field: StructField, separator: str) -> str:
     return f"{quote_name(field.name)}{separator}{sql_name(field.dataType)}{'' if field.nullable else ' NOT NULL'}"
+
+
+def _comment_ddl(field: StructField) -> str:
+    if "comment" not in field.metadata:
+        return ""
+    return " COMMENT '" + str(field.metadata["comment"]).replace("\\", "\\\\").replace("'", "\\'") + "'"
 
 
 def _tree_lines(kind: DataType, prefix: str, depth: int) -> Iterator[str]:
