@@ -28,6 +28,17 @@ def test_caches_joins_sorts_and_aggregates_spill():
     assert done.stdout.split() == ["1200000"] * 3, done.stderr
 
 
+def test_aggregates_that_keep_their_values_run_in_passes():
+    program = """
+        groups = spark.range(8_000_000).groupBy(F.col("id") % 100_000)
+        lists = groups.agg(F.collect_list("id").alias("ids"), F.median("id").alias("middle"))
+        in_order = F.expr("ids = sequence(ids[0], 7999999, 100000)")
+        print(*lists.agg(F.count_if(in_order), F.sum("middle")).first())
+    """
+    done = subprocess.run(command(program), capture_output=True, text=True, timeout=240)
+    assert done.stdout.split() == ["100000", str(sum(range(8_000_000)) / 80)], done.stderr
+
+
 def test_ctrl_c_stops_a_query_and_leaves_the_session_usable():
     program = """
         import os, signal, threading

@@ -43,9 +43,8 @@ class StoredRows(Source):
         with self._lock:
             if self._plan is None:
                 return
-            fragment = Fragment(self._optimize(self._plan), self._database, partitioned=self._is_partitioned)
             weakref.finalize(self, self._database.detach_later, self._name).atexit = False
-            length = fragment.run(self._create)
+            length = self._store(self._optimize(self._plan))
             self._plan = None
             self.is_small = length <= SMALL_ROWS
             self.size = length * len(self.schema) * _BYTES_PER_VALUE
@@ -53,6 +52,10 @@ class StoredRows(Source):
     @property
     def _is_partitioned(self) -> bool:
         return (self.num_partitions or 1) > 1
+
+    def _store(self, plan: p.Plan) -> int:
+        """Create the table. Returns its number of rows."""
+        return Fragment(plan, self._database, partitioned=self._is_partitioned).run(self._create)
 
     def _create(self, cursor: Cursor, select: str) -> int:
         columns = [f"CAST(f{n} AS {duck_type(field.dataType)}) AS f{n}" for n, field in enumerate(self.schema)]

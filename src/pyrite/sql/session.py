@@ -23,6 +23,7 @@ from pyrite.planner.physical import Fragment
 from pyrite.planner.plans import Plan, Scan
 from pyrite.planner.rules import Rule, optimize
 from pyrite.planner.rules.runner import OPTIMIZER
+from pyrite.planner.slicing import slice_large_aggregates
 from pyrite.rdd.conf import SparkConf
 from pyrite.rdd.context import SparkContext
 from pyrite.rdd.rdd import RDD
@@ -241,7 +242,8 @@ class SparkSession:
 
     def _apply_rules(self, plan: Plan) -> Plan:
         with deep_stack():
-            return optimize(plan, self._rules, OPTIMIZER.get(self._semantics.settings))
+            optimized = optimize(plan, self._rules, OPTIMIZER.get(self._semantics.settings))
+            return slice_large_aggregates(optimized, self._database)
 
     def _fragment(self, plan: Plan, order: Order = Order.STREAM) -> Fragment:
         """The statement that computes an analysed plan."""
