@@ -70,7 +70,7 @@ class FileSource(Source):
         self.size = sum(file.size for file in listing)
         self.is_small = self.size <= SMALL_BYTES
         options = frozenset(format.options.values.items())
-        self._identity = (format.name, options, self.schema, table or frozenset(self._stamps.items()))
+        self._identity: Hashable = (format.name, options, self.schema, table or frozenset(self._stamps.items()))
 
     @property
     def listing(self) -> Listing:
@@ -183,7 +183,7 @@ def _sound(format: FileFormat, files: list[File]) -> list[File]:
     return files
 
 
-def open_files(format: FileFormat, given: Sequence[str], schema: t.StructType | None) -> FileSource:
+def open_files(format: FileFormat, given: Sequence[paths.PathLike], schema: t.StructType | None) -> FileSource:
     """The files at some paths or globs. What `schema` does not tell is inferred."""
     options = format.options
     roots = [paths.local_path(path) for path in given]

@@ -82,7 +82,7 @@ def discover(files: Sequence[File], base: str | None) -> dict[File, Spec]:
 
 
 def infer_type(texts: set[str | None], zone: str) -> t.DataType:
-    return reduce(_wider, [_type_of(text, zone) for text in texts if text is not None], t.VOID)
+    return reduce(_wider, [_type_of(text, zone) for text in texts if text is not None] or [t.VOID])
 
 
 def _type_of(text: str, zone: str) -> t.DataType:

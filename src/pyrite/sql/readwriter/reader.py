@@ -63,7 +63,7 @@ class DataFrameReader(Configurable):
             given = [self._options["path"]]
         source = self._source or DEFAULT_FORMAT.get(semantics.settings)
         file_format = open_format(source, Options.for_reading(self._options, semantics))
-        return self._spark._frame(Scan.of(open_files(file_format, list(map(os.fspath, given)), self._schema)))
+        return self._spark._frame(Scan.of(open_files(file_format, given, self._schema)))
 
     def table(self, tableName: str) -> DataFrame:
         if self._schema is not None:

@@ -24,7 +24,7 @@ Names = str | Sequence[str]
 _MODES = {mode.value: mode for mode in SaveMode} | {"errorifexists": SaveMode.ERROR, "default": SaveMode.ERROR}
 
 
-def _names(columns: Sequence[Names]) -> tuple[str, ...]:
+def _names(columns: Sequence[Any]) -> tuple[str, ...]:
     names = tuple(name for given in columns for name in (given if isinstance(given, list | tuple) else [given]))
     for name in names:
         if not isinstance(name, str):

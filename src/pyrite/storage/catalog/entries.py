@@ -70,4 +70,5 @@ class TableEntry:
     @classmethod
     def from_json(cls, text: str) -> TableEntry:
         fields: dict[str, Any] = json.loads(text)
-        return cls(**fields | {"schema": t.StructType.fromJson(fields["schema"])})
+        fields["schema"] = t.StructType.fromJson(fields["schema"])
+        return cls(**fields)

@@ -13,7 +13,10 @@ from pyrite.storage.formats.csv.tokens import BLANKS
 from pyrite.storage.formats.csv.values import parser_policy, pattern_of
 from pyrite.storage.options import Options
 
-_DEFAULT_PATTERNS = {t.TIMESTAMP: "yyyy-MM-dd'T'HH:mm:ss.SSSXXX", t.TIMESTAMP_NTZ: "yyyy-MM-dd'T'HH:mm:ss.SSS"}
+_DEFAULT_PATTERNS: dict[t.DataType, str] = {
+    t.TIMESTAMP: "yyyy-MM-dd'T'HH:mm:ss.SSSXXX",
+    t.TIMESTAMP_NTZ: "yyyy-MM-dd'T'HH:mm:ss.SSS",
+}
 # All that numbers, booleans and dates are spelt with.
 _PLAIN_CHARACTERS = re.compile(r"[\w.+-]")
 

@@ -70,7 +70,7 @@ def wrong_encoding(path: str, encoding: str) -> Exception:
 def _open_text(path: str, dialect: Dialect) -> TextIO:
     encoding = "utf-8-sig" if dialect.encoding == "utf-8" else dialect.encoding
     file = io.TextIOWrapper(lines.open_input(path), encoding, "strict" if dialect.is_strict else "replace", newline="")
-    start = file.buffer.peek(4)[:4]  # type: ignore[attr-defined]
+    start = file.buffer.peek(4)[:4]
     if dialect.encoding == "utf-8" and (start.startswith(_WIDE_MARKS) or start[1::2] == b"\0\0"):
         file.close()
         raise UnicodeError

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import codecs
 import re
+import sys
 from collections.abc import Iterable, Sequence
-from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
 from pyrite.native.sql import quote
@@ -15,18 +15,18 @@ from pyrite.storage.formats.csv.dialect import Dialect
 from pyrite.storage.formats.csv.tokens import split_record
 from pyrite.storage.paths import File
 
-_CHUNK_BYTES = 1 << 18
-
 
 class Variant(NamedTuple):
     """What may differ between the files of one source."""
 
     escape: str
     has_windows_ends: bool
+    compression: str
 
 
 def candidates(file: File, dialect: Dialect, width: int) -> list[Variant]:
     """The ways in which DuckDB might read the file. Each still has to be tried on all of it."""
+    compression = lines.compression_of(file.path)
     is_plain = (
         width > 1  # With one column, DuckDB takes blank lines for rows.
         and dialect.encoding == "utf-8"
@@ -36,19 +36,19 @@ def candidates(file: File, dialect: Dialect, width: int) -> list[Variant]:
         and dialect.line_end is None
         and not dialect.keeps_empty
         and not (dialect.trims_start or dialect.trims_end or dialect.comment or dialect.skipped_lines)
-        and not lines.compression_of(file.path)
+        and compression in (None, "gzip")
     )
     if not is_plain:
         return []
-    with open(file.path, "rb") as stream:
-        start = stream.read(_CHUNK_BYTES)
-        # DuckDB would take a blank line for the header, and a quote after a blank for an opening one.
-        if re.match(rb"(\xef\xbb\xbf)? *[\r\n]", start) or _has_late_quote(start, dialect):
-            return []
-        stream.seek(0)
-        escapes = _escapes(iter(partial(stream.read, _CHUNK_BYTES), b""), dialect)
-    first_end = start.find(b"\n")
-    return [Variant(escape, start[first_end - 1 : first_end] == b"\r") for escape in escapes]
+    chunks = (chunk for _, chunk in lines.raw_chunks(lines.LineSplit(file.path, 0, sys.maxsize)))
+    start = next(chunks, b"")
+    # DuckDB would take a blank line for the header, and a quote after a blank for an opening one.
+    if re.match(rb"(\xef\xbb\xbf)?[\t ]*([\r\n]|$)", start) or _has_late_quote(start, dialect):
+        return []
+    has_windows_ends = start.partition(b"\n")[0].endswith(b"\r")
+    return [
+        Variant(escape, has_windows_ends, compression or "none") for escape in _escapes(chain([start], chunks), dialect)
+    ]
 
 
 def _has_late_quote(start: bytes, dialect: Dialect) -> bool:
@@ -62,24 +62,20 @@ def _has_late_quote(start: bytes, dialect: Dialect) -> bool:
 
 
 def _escapes(chunks: Iterable[bytes], dialect: Dialect) -> list[str]:
-    """DuckDB drops an escape character wherever it is in quotes; Spark only before a quote or another."""
+    """Those that DuckDB reads as Spark does, which drops an escape only before a quote or another escape.
+
+    The chunks hold whole lines. There are none for text that is not UTF-8.
+    """
     special = next((escape for escape in dialect.escapes if escape not in ("", dialect.quote)), "").encode()
     pairs = (2 * special, special + dialect.quote.encode())
-    decoder = codecs.getincrementaldecoder("utf-8")()
     has_pairs = has_lone = False
-    carried = b""
-    try:
-        for chunk in chunks:
-            if not chunk.isascii() or decoder.getstate()[0]:
-                decoder.decode(chunk)
-            if special and (carried or special in chunk):
-                rest = (carried + chunk).replace(pairs[0], b"  ").replace(pairs[1], b"  ")
-                has_pairs = has_pairs or rest != carried + chunk
-                carried = special if rest.endswith(special) else b""
-                has_lone = has_lone or special in rest.removesuffix(special)
-        decoder.decode(b"", final=True)
-    except UnicodeError:
-        return []
+    for chunk in chunks:
+        if not chunk.isascii() and chunk.decode(errors="ignore").encode() != chunk:
+            return []
+        if special and special in chunk:
+            rest = chunk.replace(pairs[0], b"").replace(pairs[1], b"")
+            has_pairs = has_pairs or rest != chunk
+            has_lone = has_lone or special in rest
     if has_pairs:
         return [] if has_lone else list(dialect.escapes)
     return [dialect.quote if dialect.quote in dialect.escapes else ""]
@@ -91,7 +87,7 @@ def table_sql(
     """Its columns, of DuckDB's `types`, are c0, c1, … It fails on a record of another width, or with a stray quote."""
     columns = ", ".join(f"c{n}: '{name}'" for n, name in enumerate(types))
     settings = [
-        "auto_detect = false, strict_mode = true, hive_partitioning = false, compression = 'none'",
+        f"auto_detect = false, strict_mode = true, hive_partitioning = false, compression = '{variant.compression}'",
         f"allow_quoted_nulls = {not keeps_quoted_empty}, header = {dialect.has_header}",
         f"delim = {quote(dialect.separator)}, quote = {quote(dialect.quote)}, escape = {quote(variant.escape)}",
     ]

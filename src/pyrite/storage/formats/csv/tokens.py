@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from functools import lru_cache
 
 from pyrite.model import types as t
 from pyrite.model.errors import SparkRuntimeException
 from pyrite.native.kernels import row_kernel
-from pyrite.native.sql import each, quote
+from pyrite.native.sql import each, quote, sql_lambda
 from pyrite.storage.formats.csv.dialect import Dialect
 
 Cells = list[str | None]
 
 BLANKS = "".join(map(chr, range(33)))
+_UNIT = "\x1f"
 
 
 class Grammar:
@@ -87,7 +89,7 @@ def split_record(dialect: Dialect, record: str) -> Cells:
 
 
 def cells_sql(record: str, dialect: Dialect) -> str:
-    """`split_record` as SQL. Only a record with a quote goes to Python."""
+    """`split_record` as SQL. Only a record with an escape or a stray quote goes to Python."""
 
     def cell(text: str) -> str:
         for function, applies in (("ltrim", dialect.trims_start), ("rtrim", dialect.trims_end)):
@@ -96,4 +98,26 @@ def cells_sql(record: str, dialect: Dialect) -> str:
 
     unquoted = each(f"string_split({record}, {quote(dialect.separator)})", cell)
     quoted = row_kernel(split_record, t.ArrayType(t.STRING), (record, t.STRING), constants=[dialect])
-    return f"CASE WHEN contains({record}, {quote(dialect.quote)}) THEN {quoted} ELSE {unquoted} END"
+    branches = [f"WHEN NOT contains({record}, {quote(dialect.quote)}) THEN {unquoted}"]
+    if len(dialect.separator) == 1 and not (dialect.trims_start or dialect.trims_end):
+        branches.append(_simply_quoted(record, dialect, cell))
+    return f"CASE {' '.join(branches)} ELSE {quoted} END"
+
+
+def _simply_quoted(record: str, dialect: Dialect, cell: Callable[[str], str]) -> str:
+    """A branch for records whose quoted cells are not empty and have no escape: every other piece is in quotes."""
+
+    def codes(*characters: str) -> str:
+        return "".join(f"\\x{{{ord(character):x}}}" for character in characters if character)
+
+    mark, separator = codes(dialect.quote), codes(dialect.separator)
+    one = f"(?:{mark}[^{codes(dialect.quote, _UNIT, *dialect.escapes)}]+{mark}|[^{mark}{separator}{codes(_UNIT)}]*)"
+
+    def marked(piece: str, number: str) -> str:
+        return (
+            f"CASE WHEN {number} % 2 = 1 THEN replace({piece}, {quote(dialect.separator)}, '{_UNIT}') ELSE {piece} END"
+        )
+
+    pieces = f"list_transform(string_split({record}, {quote(dialect.quote)}), {sql_lambda(marked, 2)})"
+    cells = each(f"string_split(list_aggregate({pieces}, 'string_agg', ''), '{_UNIT}')", cell)
+    return f"WHEN regexp_full_match({record}, '{one}(?:{separator}{one})*') THEN {cells}"

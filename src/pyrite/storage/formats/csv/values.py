@@ -17,7 +17,7 @@ _DATE = "9999-99-99".replace("9", "[0-9]")
 _TIMESTAMP_START = r"^\s*(?:[+-]?\d{4,6}(?:-\d\d?(?:-\d\d?(?:[ T].*)?)?)?\s*$|T\d|\d\d?:\d)"
 _SPECIAL_FLOATS = {"nanValue": "NaN", "positiveInf": "Inf", "negativeInf": "-Inf"}
 _ZONE = r":\d+(?:\.\d*)? *[A-Za-z+-]"
-_PATTERN_OPTIONS = {
+_PATTERN_OPTIONS: dict[type, str] = {
     t.DateType: "dateFormat",
     t.TimestampType: "timestampFormat",
     t.TimestampNTZType: "timestampNTZFormat",

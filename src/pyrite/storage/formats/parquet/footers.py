@@ -114,7 +114,8 @@ def _spark_type(kind: Any, leaves: Iterator[str], options: Options) -> t.DataTyp
         case "list":
             return t.ArrayType(part(kind.children[0][1]))
         case "map":
-            return t.MapType(*[part(inner) for _, inner in kind.children])
+            (_, key), (_, value) = kind.children
+            return t.MapType(part(key), part(value))
         case "struct":
             return t.StructType([t.StructField(name, part(inner)) for name, inner in kind.children])
         case "variant":
