@@ -132,9 +132,9 @@ def test_documents_in_an_rdd(spark):
     assert values(frame) == [(1, None), (None, "x")]
 
 
-@pytest.mark.parametrize("schema", [None, "i int, s string, o struct<xs: array<smallint>>, d date", "d double, z int"])
+@pytest.mark.parametrize("schema", [None, "i int, s string, o struct<xs: array<smallint>>, d date", "f double, z int"])
 def test_rows_unlike_the_first_of_a_large_file_are_read_as_on_their_own(read, schema):
-    usual = '{"i": 1, "s": "a", "o": {"xs": [1, 2], "ys": [{"k": true}]}, "d": "2024-01-02"}\n'
+    usual = '{"i": 1, "s": "a", "o": {"xs": [1, 2], "ys": [{"k": true}]}, "d": "2024-01-02", "f": 0.5}\n'
     changes = [
         ('"i": 1', '"i": 2147483648'),
         ('"i": 1', '"i": 1.5'),
@@ -149,6 +149,9 @@ def test_rows_unlike_the_first_of_a_large_file_are_read_as_on_their_own(read, sc
         ("[1, 2]", "[1, 2,]"),
         ("[1, 2]", "[9223372036854775808]"),
         ("true", "nan"),
+        ("0.5", "1e999"),
+        ("0.5", "123456789012345678901234567890"),
+        ("0.5", "9007199254740993"),
         ("2024-01-02", "x"),
         ('"d"', '"z": 3, "d"'),
     ]

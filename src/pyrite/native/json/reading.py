@@ -102,7 +102,7 @@ class _Node:
         return unless_null([self.result()], struct_of(field.value() for field in self.fields))
 
     def tests(self) -> list[str]:
-        own = [f"({self.part()} IS NULL OR {self.result()} IS NOT NULL)"] if self.part else []
+        own = [f"({self.part()} IS NULL) = ({self.result()} IS NULL)"] if self.part else []
         return own + [test for field in self.fields or () for test in field.tests()]
 
 
@@ -148,7 +148,8 @@ class _Reader:
                 return f"CASE WHEN {is_map} THEN map({keys}, {values}) END"
 
             return bound(build, f"json_keys({part})", self._list(parts, kind.valueType))
-        return self._scalar(f"CAST({part} AS VARCHAR)", kind)
+        # Inside a CASE, each use of a struct's field costs as much as all of its fields.
+        return bound(lambda text: self._scalar(text, kind), f"CAST({part} AS VARCHAR)")
 
     def _list(self, parts: str, element: t.DataType) -> str:
         if self._lists == _MOST_LIST_LEVELS or stored(element) == t.VARIANT:
