@@ -206,6 +206,13 @@ def test_long_chains(spark):
     )
 
 
+def test_a_chain_of_guarded_conditions_that_nests_to_the_right(spark):
+    condition = F.lit(False)
+    for n in range(40):
+        condition = (F.round(100 / F.col("id") / (n + 1), 2) == 5) | condition
+    assert [row.id for row in spark.range(25).filter((F.col("id") != 0) & condition).collect()] == [1, 2, 4, 5, 10, 20]
+
+
 def test_nesting_past_the_limit_is_refused(spark):
     deep = functools.reduce(operator.add, [F.col("id")] * 10_000)
     assert condition_of(lambda: spark.range(1).select(deep)) == "FAILED_TO_PARSE_TOO_COMPLEX"

@@ -54,7 +54,7 @@ def node(cls: type[N]) -> type[N]:
     A real one takes ten times as long to declare, which adds up to a good part of a program's start.
     """
     own = vars(cls).get("__annotations__", {})
-    cls._fields = cls.__match_args__ = (*cls._fields, *own)  # type: ignore[attr-defined]
+    cls._fields = cls.__match_args__ = (*cls._fields, *own)  # type: ignore[attr-defined, misc]
     defaults = {name: vars(cls)[name] for name in own if name in vars(cls)}
     parameters = ", ".join(f"{name}={name}" if name in defaults else name for name in cls._fields)
     lines = [f"def __init__(self, {parameters}):", "_values = self.__dict__"]

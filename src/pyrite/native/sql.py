@@ -19,6 +19,9 @@ ERROR_TAG = "pyrite-error:"
 # Up to this length, repeating an expression costs less than binding it.
 _SHORT = 160
 _SHORT_WITHOUT_CALLS = 800
+_FEW_LAMBDAS = 3
+# A kernel is marked only because it is costly.
+_VOLATILE = re.compile(rf"{re.escape(ONCE)}(?!({re.escape(RAISES)})?kernel_)")
 _CALL = re.compile(r"\w\(|CASE")
 _TOKEN_START, _TOKEN_END = "\x01", "\x02"
 _PLAIN = re.compile(rf"[\w.]+|\(?-?[\w.]+\)?::\w+|'[^']{{0,40}}'|{_TOKEN_START}[^{_TOKEN_END}]*{_TOKEN_END}")
@@ -72,6 +75,8 @@ def let(body: Callable[..., str], *values: str) -> str:
         for token, value in pending.items()
         if tries or (not is_repeatable(value) and (loops or sql.count(token) > 1))
     }
+    if bound and not tries and not loops and _is_better_repeated(pending, bound):
+        bound = set()
     if bound:
         # DuckDB allows no subquery inside a lambda.
         bound |= {token for token, value in pending.items() if "SELECT " in value}
@@ -81,6 +86,14 @@ def let(body: Callable[..., str], *values: str) -> str:
     if not variables:
         return sql
     return f"invoke(lambda {', '.join(variables.values())}: {sql}, {', '.join(pending[t] for t in variables)})"
+
+
+def _is_better_repeated(values: dict[str, str], bound: set[str]) -> bool:
+    """DuckDB's planning time doubles with each lambda in another's body, so a smaller value is repeated instead."""
+    inside = max((value for token, value in values.items() if token not in bound), key=len, default="")
+    if inside.count("lambda ") < _FEW_LAMBDAS:
+        return False
+    return all(len(values[token]) < len(inside) and not _VOLATILE.search(values[token]) for token in bound)
 
 
 def bound(body: Callable[..., str], *values: str) -> str:

@@ -13,6 +13,8 @@ from pyrite.model import types as t
 from pyrite.model.errors import not_implemented
 from pyrite.native.sql import identifier
 
+MAX_LOOP_DEPTH = 10
+
 _NAMES: dict[type, str] = {
     t.NullType: "INTEGER",
     t.BooleanType: "BOOLEAN",
@@ -103,6 +105,15 @@ def inner_types(kind: t.DataType) -> list[t.DataType]:
 def hashable(key: Any) -> Any:
     """A map's key as a dict's."""
     return tuple(map(hashable, key)) if isinstance(key, list | tuple) else key
+
+
+def check_loop_depth(kind: t.DataType, depth: int = 0) -> None:
+    """Refuse to convert arrays and maps that are nested deeply: DuckDB's planning time doubles with each level."""
+    depth += isinstance(kind, t.ArrayType | t.MapType)
+    if depth > MAX_LOOP_DEPTH:
+        raise not_implemented(f"casting or showing arrays and maps more than {MAX_LOOP_DEPTH} levels deep")
+    for part in inner_types(kind):
+        check_loop_depth(part, depth)
 
 
 def renamed_fields(sql: str, kind: t.DataType, fields: str) -> str:

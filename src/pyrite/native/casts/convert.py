@@ -9,7 +9,7 @@ from pyrite.native.casts.from_text import from_text
 from pyrite.native.casts.mode import Mode
 from pyrite.native.casts.to_text import to_text
 from pyrite.native.sql import each, let, unless_null
-from pyrite.native.types import duck_type, field_of, stored, struct_of, typed
+from pyrite.native.types import check_loop_depth, duck_type, field_of, stored, struct_of, typed
 
 _TOO_MANY_DIGITS = "NUMERIC_VALUE_OUT_OF_RANGE.WITH_SUGGESTION"
 _SECONDS = t.DecimalType(19, 6)
@@ -27,6 +27,7 @@ def cast(sql: str, source: t.DataType, target: t.DataType, mode: Mode, zone: str
         return to_variant(sql, source) if target == t.VARIANT else from_variant(sql, target, mode, zone)
     if isinstance(target, t.StringType):
         return to_text(sql, source, zone)
+    check_loop_depth(source)
     return let(lambda value: _convert(value, stored(source), stored(target), mode, zone), sql)
 
 

@@ -10,11 +10,12 @@ from pyrite.model import types as t
 from pyrite.native import zones
 from pyrite.native.kernels import row_kernel
 from pyrite.native.sql import each, let, unless_null
-from pyrite.native.types import field_of
+from pyrite.native.types import check_loop_depth, field_of
 
 
 def to_text(sql: str, kind: t.DataType, zone: str, for_show: bool = False) -> str:
     """`for_show` gives the form that `show` prints: NULL in capitals, and bytes in hexadecimal."""
+    check_loop_depth(kind)
     return let(partial(_text, kind=kind, zone=zone, for_show=for_show), sql)
 
 
