@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from pyrite.model import types as t
@@ -11,6 +11,7 @@ from pyrite.model.errors import AnalysisException
 from pyrite.model.settings import Setting
 from pyrite.model.tree import new_id
 from pyrite.native.casts import to_text
+from pyrite.native.database import Database
 from pyrite.native.sql import identifier, quote
 from pyrite.storage import partitioning
 from pyrite.storage.files import check_names
@@ -23,6 +24,8 @@ MAX_RECORDS = Setting("spark.sql.files.maxRecordsPerFile", "0", int)
 
 # Where the user has not chosen the files, the next one is begun at this size.
 _FILE_SIZE = "512MiB"
+# A file that is converted afterwards is so by one thread.
+_CONVERTED_FILE_SIZE = "64MiB"
 
 
 class Arrangement(NamedTuple):
@@ -99,7 +102,8 @@ class FileWriter:
         if is_single:
             paths = self._copy(cursor, rows, os.path.join(root, "rows"))
         else:
-            paths = self._copy(cursor, rows, root, f"FILE_SIZE_BYTES '{_FILE_SIZE}'", "PRESERVE_ORDER true")
+            size = _CONVERTED_FILE_SIZE if self._encoding.convert else _FILE_SIZE
+            paths = self._copy(cursor, rows, root, f"FILE_SIZE_BYTES '{size}'", "PRESERVE_ORDER true")
         # DuckDB numbers the files in their order.
         paths.sort(key=lambda path: (len(path), path))
         return [_Written(path, "", number) for number, path in enumerate(paths)]
@@ -142,22 +146,36 @@ class FileWriter:
                 yield _Written(path, folder, int(part))
 
     def _name_files(self, written: Sequence[_Written], root: str, are_buckets: bool) -> None:
-        job = os.urandom(16).hex()
-        job = "-".join([job[:8], job[8:12], job[12:16], job[16:20], job[20:]])
+        import uuid
+
+        job = uuid.uuid4()
         counts: dict[tuple[str, int], int] = {}
+        targets: dict[str, str] = {}
         for path, folder, part in written:
             number = counts[folder, part] = counts.get((folder, part), -1) + 1
             bucket = f"_{part:05}" if are_buckets else ""
             name = f"part-{part:05}-{job}{bucket}{'.' if folder or bucket else '-'}c{number:03}"
-            target = os.path.join(root, folder, name + self._encoding.extension)
-            os.makedirs(os.path.dirname(target), exist_ok=True)
-            if self._encoding.convert:
-                self._encoding.convert(path, target)
-                os.remove(path)
-            else:
+            targets[path] = os.path.join(root, folder, name + self._encoding.extension)
+        for folder in {file.folder for file in written}:
+            os.makedirs(os.path.join(root, folder), exist_ok=True)
+        if self._encoding.convert:
+            _convert_all(self._encoding.convert, targets)
+        else:
+            for path, target in targets.items():
                 os.rename(path, target)
         for emptied in {os.path.dirname(file.path) for file in written} - {root}:
             os.rmdir(emptied)
+
+
+def _convert_all(convert: Callable[[str, str], None], targets: dict[str, str]) -> None:
+    from concurrent.futures import ThreadPoolExecutor
+
+    def replace(path: str) -> None:
+        convert(path, targets[path])
+        os.remove(path)
+
+    with ThreadPoolExecutor(Database.current().engine.cores) as pool:
+        list(pool.map(replace, targets))
 
 
 def check_partition_columns(schema: t.StructType, positions: Sequence[int]) -> None:
