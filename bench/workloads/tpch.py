@@ -12,6 +12,9 @@ from bench.answers import Table, table_of
 from bench.environments import package_folder, python_of
 from bench.workload import Job, Workload
 
+# The ORDER BY of these queries leaves rows tied, so engines may rightly give them in different orders.
+_WITH_TIES = {("tpcds", 71)}
+
 
 def _generate(suite: str, data: Path) -> None:
     if not (data / suite).exists():
@@ -49,7 +52,10 @@ def _on_spark(number: int, spark: Any, data: Path, suite: str = "tpch", cached: 
 
     def job() -> list[Table]:
         frames = ((statement, spark.sql(statement)) for statement in statements)
-        return [table_of(frame) for statement, frame in frames if _is_query(statement)]
+        tables = [table_of(frame) for statement, frame in frames if _is_query(statement)]
+        if (suite, number) in _WITH_TIES:
+            tables[0].rows.sort(key=repr)
+        return tables
 
     return job
 
