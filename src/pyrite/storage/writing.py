@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from pyrite.model import types as t
 from pyrite.model.errors import AnalysisException
@@ -19,6 +19,8 @@ from pyrite.storage.formats.base import FileFormat
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection as Cursor
+
+T = TypeVar("T")
 
 MAX_RECORDS = Setting("spark.sql.files.maxRecordsPerFile", "0", int)
 
@@ -81,7 +83,7 @@ class FileWriter:
         if not (self._keys or arrangement.has_parts or self._max_records):
             written = self._in_sequence(cursor, select, root, arrangement.is_single)
         elif arrangement.is_ordered or self._max_records:
-            written = list(self._file_by_file(cursor, select, root, arrangement.has_parts))
+            written = self._file_by_file(cursor, select, root, arrangement.has_parts)
         else:
             written = self._all_at_once(cursor, select, root, arrangement.has_parts)
         if not written and not self._keys:
@@ -125,7 +127,7 @@ class FileWriter:
             written.append(_Written(path, folder, int(part)))
         return written
 
-    def _file_by_file(self, cursor: Cursor, select: str, root: str, has_parts: bool) -> Iterator[_Written]:
+    def _file_by_file(self, cursor: Cursor, select: str, root: str, has_parts: bool) -> list[_Written]:
         """Sort the rows by file into a table, and copy each file's range of it."""
         keys, place = self._keyed(has_parts)
         table = f"sorted{new_id()}"
@@ -133,17 +135,32 @@ class FileWriter:
         if keys:
             added = ", ".join(f"{sql} AS {key}" for key, sql in keys.items())
             rows = f"SELECT *, {added} FROM ({select}) ORDER BY {', '.join(keys)}, row_number() OVER ()"
-        cursor.execute(f"CREATE TEMP TABLE {table} AS {rows}")
-        grouping = f"GROUP BY {', '.join(keys)}" if keys else "HAVING count(*) > 0"
-        ranges = cursor.execute(f"SELECT {place}, min(rowid), max(rowid) + 1 FROM {table} {grouping}").fetchall()
+        cursor.execute(f"CREATE TABLE {table} AS {rows}")
         items = ", ".join(self._items())
-        for where, first, end in ranges:
+
+        def copy(where: str, start: int, end: int) -> _Written:
+            within = f"{table}.rowid >= {start} AND {table}.rowid < {end}"
+            with cursor.cursor() as own:
+                (path,) = self._copy(own, f"SELECT {items} FROM {table} WHERE {within}", f"{root}/{start}")
             folder, part = os.path.split(where)
+            return _Written(path, folder, int(part))
+
+        try:
+            grouping = f"GROUP BY {', '.join(keys)}" if keys else "HAVING count(*) > 0"
+            ranges = cursor.execute(f"SELECT {place}, min(rowid), max(rowid) + 1 FROM {table} {grouping}").fetchall()
+            return _on_all_cores(copy, list(self._cut(ranges)))
+        finally:
+            cursor.execute(f"DROP TABLE {table}")
+
+    def _cut(self, ranges: Sequence[tuple[str, int, int]]) -> Iterator[tuple[str, int, int]]:
+        for where, first, end in ranges:
             step = self._max_records or end - first
-            for start in range(first, end, step):
-                within = f"{table}.rowid >= {start} AND {table}.rowid < {min(start + step, end)}"
-                (path,) = self._copy(cursor, f"SELECT {items} FROM {table} WHERE {within}", f"{root}/{start}")
-                yield _Written(path, folder, int(part))
+            yield from ((where, start, min(start + step, end)) for start in range(first, end, step))
+
+    def _convert(self, path: str, target: str) -> None:
+        assert self._encoding.convert is not None
+        self._encoding.convert(path, target)
+        os.remove(path)
 
     def _name_files(self, written: Sequence[_Written], root: str, are_buckets: bool) -> None:
         import uuid
@@ -159,7 +176,7 @@ class FileWriter:
         for folder in {file.folder for file in written}:
             os.makedirs(os.path.join(root, folder), exist_ok=True)
         if self._encoding.convert:
-            _convert_all(self._encoding.convert, targets)
+            _on_all_cores(self._convert, list(targets.items()))
         else:
             for path, target in targets.items():
                 os.rename(path, target)
@@ -167,15 +184,11 @@ class FileWriter:
             os.rmdir(emptied)
 
 
-def _convert_all(convert: Callable[[str, str], None], targets: dict[str, str]) -> None:
+def _on_all_cores(function: Callable[..., T], calls: Sequence[tuple[Any, ...]]) -> list[T]:
     from concurrent.futures import ThreadPoolExecutor
 
-    def replace(path: str) -> None:
-        convert(path, targets[path])
-        os.remove(path)
-
     with ThreadPoolExecutor(Database.current().engine.cores) as pool:
-        list(pool.map(replace, targets))
+        return list(pool.map(lambda arguments: function(*arguments), calls))
 
 
 def check_partition_columns(schema: t.StructType, positions: Sequence[int]) -> None:

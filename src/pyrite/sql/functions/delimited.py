@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 from pyrite.model import types as t
 from pyrite.model.errors import AnalysisException
-from pyrite.model.settings import as_text
 from pyrite.native.sql import fail, let, quote, unless_null
 from pyrite.native.types import contains, field_of, struct_of
 from pyrite.planner.calls import Apply
@@ -16,7 +15,7 @@ from pyrite.planner.functions.registry import scalar
 from pyrite.sql.arguments import wrong_type
 from pyrite.sql.column import Column
 from pyrite.sql.functions.build import ColumnOrName, call, literal
-from pyrite.storage.options import Options
+from pyrite.sql.functions.documents.arguments import option_map, options_at
 
 if TYPE_CHECKING:
     from pyrite.storage.formats.csv.rows import RowParser
@@ -26,29 +25,13 @@ __all__ = ["from_csv", "schema_of_csv", "to_csv"]
 _OPTIONS = optional(constant(ANY))
 
 
-def _option_map(options: Mapping[str, str] | None) -> list[Column]:
-    texts = [literal(as_text(text)) for pair in (options or {}).items() for text in pair]
-    return [call("map", *texts)] if texts else []
-
-
-def _options(call: Apply, position: int) -> Options:
-    if len(call.args) <= position:
-        return Options({}, call.semantics)
-    kind = call.types[position]
-    if not isinstance(kind, t.MapType):
-        raise AnalysisException("The options must be given with map().", "INVALID_OPTIONS.NON_MAP_FUNCTION")
-    if (kind.keyType, kind.valueType) != (t.STRING, t.STRING):
-        raise AnalysisException("The options must be strings.", "INVALID_OPTIONS.NON_STRING_TYPE")
-    return Options(call.value(position), call.semantics)
-
-
 def _parser(call: Apply) -> RowParser:
     from pyrite.storage.formats.csv import Csv
     from pyrite.storage.formats.csv.rows import RowParser
 
     if call.types[1] != t.STRING or call.value(1) is None:
         raise AnalysisException("The schema must be a string.", "INVALID_SCHEMA.NON_STRING_LITERAL")
-    schema, options = t.DataType.fromDDL(call.value(1)), _options(call, 2)
+    schema, options = t.DataType.fromDDL(call.value(1)), options_at(call, 2)
     if not isinstance(schema, t.StructType):
         raise AnalysisException("The schema must be a list of fields.", "INVALID_SCHEMA.NON_STRUCT_TYPE")
     Csv(options).check_types(schema)
@@ -79,7 +62,7 @@ def _from_csv(call: Apply, text: str, *_: str) -> str:
         failure = fail(CONDITION, "'The record does not fit the schema: '", text)
         return f"CASE WHEN {is_malformed} THEN {failure} ELSE {struct_of(fields)} END"
 
-    return unless_null([text], let(row, cells_sql(text, Dialect.of(_options(call, 2)))))
+    return unless_null([text], let(row, cells_sql(text, Dialect.of(options_at(call, 2)))))
 
 
 @scalar(
@@ -93,7 +76,7 @@ def from_csv(col: ColumnOrName, schema: Column | str, options: Mapping[str, str]
     """Parse a CSV record into a struct. A value that does not fit `schema` becomes NULL."""
     if not isinstance(schema, Column | str):
         raise wrong_type("schema", "a Column or a str", schema, "NOT_EXPECTED_TYPE")
-    return call("from_csv", col, literal(schema), *_option_map(options))
+    return call("from_csv", col, literal(schema), *option_map(options))
 
 
 def _to_csv(call: Apply, struct: str, *_: str) -> str:
@@ -102,20 +85,20 @@ def _to_csv(call: Apply, struct: str, *_: str) -> str:
     kind = call.types[0]
     assert isinstance(kind, t.StructType)
     values = [field_of(struct, n) for n in range(len(kind))]
-    return unless_null([struct], Printer(_options(call, 1), trims=True).line([f.dataType for f in kind], values))
+    return unless_null([struct], Printer(options_at(call, 1), trims=True).line([f.dataType for f in kind], values))
 
 
 def _csv_text(call: Apply) -> t.DataType:
     if not isinstance(call.types[0], t.StructType) or contains(call.types[0], t.VariantType):
         raise mismatch("UNSUPPORTED_INPUT_TYPE", f"to_csv takes a struct, not {t.sql_name(call.types[0])}.")
-    _options(call, 1)
+    options_at(call, 1)
     return t.STRING
 
 
 @scalar(takes=(ANY, _OPTIONS), returns=_csv_text, duckdb=_to_csv, nullable=True, shown="to_csv({0})")
 def to_csv(col: ColumnOrName, options: Mapping[str, str] | None = None) -> Column:
     """A struct as a CSV record."""
-    return call("to_csv", col, *_option_map(options))
+    return call("to_csv", col, *option_map(options))
 
 
 def _schema_of_csv(call: Apply, *_: str) -> str:
@@ -123,7 +106,7 @@ def _schema_of_csv(call: Apply, *_: str) -> str:
     from pyrite.storage.formats.csv.tokens import split_record
     from pyrite.storage.formats.csv.values import Values
 
-    options = _options(call, 1)
+    options = options_at(call, 1)
     kinds = Values(options).infer([[cell] for cell in split_record(Dialect.of(options), call.value(0))])
     fields = [t.StructField(f"_c{n}", t.STRING if kind == t.VOID else kind) for n, kind in enumerate(kinds)]
     return quote(t.sql_name(t.StructType(fields)))
@@ -132,7 +115,7 @@ def _schema_of_csv(call: Apply, *_: str) -> str:
 def _schema_text(call: Apply) -> t.DataType:
     if call.value(0) is None:
         raise mismatch("UNEXPECTED_NULL", "The record that schema_of_csv is given must not be NULL.")
-    _options(call, 1)
+    options_at(call, 1)
     return t.STRING
 
 
@@ -147,4 +130,4 @@ def schema_of_csv(csv: Column | str, options: Mapping[str, str] | None = None) -
     """The schema, as DDL, that is inferred for a constant CSV record."""
     if not isinstance(csv, Column | str):
         raise wrong_type("csv", "a Column or a str", csv, "NOT_EXPECTED_TYPE")
-    return call("schema_of_csv", literal(csv), *_option_map(options))
+    return call("schema_of_csv", literal(csv), *option_map(options))
