@@ -15,7 +15,7 @@ def all_cases():
             yield pytest.param(setup, case, id=f"{path.relative_to(FOLDER).with_suffix('')}: {case.title}")
 
 
-@pytest.mark.parametrize(("setup", "case"), all_cases())
+@pytest.mark.parametrize(("setup", "case"), list(all_cases()))
 def test_case(spark, setup, case):
     assert case.answer, "the case has no recorded answer"
     for optimizer in ("true", "false"):
