@@ -8,22 +8,15 @@ from pathlib import Path
 
 from bench.workload import Job, Workload
 
-# It leaves at once after printing, so that no engine's shutdown is timed.
-_PROGRAM = """
-import os, sys
-from bench import sessions
-spark = sessions.start(sys.argv[1], {})
-frame = spark.createDataFrame([("a", 1), ("b", 2), ("a", 3)], ["key", "value"])
-print(sorted(tuple(row) for row in frame.groupBy("key").sum("value").collect()), flush=True)
-os._exit(0)
-"""
-
 
 def _first_result(engine: str, _: Path) -> Job:
     def job() -> bytes:
-        command = [sys.executable, "-W", "ignore", "-c", _PROGRAM, engine]
+        command = [sys.executable, "-W", "ignore", "-m", "bench.first_result", engine]
         with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
-            return process.stdout.readline()
+            result = process.stdout.readline()
+        if process.returncode:
+            raise subprocess.CalledProcessError(process.returncode, command)
+        return result
 
     return job
 

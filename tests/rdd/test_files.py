@@ -52,7 +52,7 @@ def test_lists_globs_folders_and_compression(sc, tmp_path):
 @pytest.mark.parametrize(
     ("name", "data", "cause"),
     [
-        ("cut.gz", gzip.compress(b"line\n" * 99)[:-9], "as gzip"),
+        ("cut.gz", gzip.compress(b"line\n" * 99, mtime=0)[:-9], "as gzip"),
         ("cut.bz2", bz2.compress(b"line\n" * 99)[:-9], "as bz2"),
         ("cut.deflate", zlib.compress(b"line\n" * 99)[:-9], "as deflate"),
         ("plain.gz", b"line\n", "as gzip"),
