@@ -211,5 +211,3 @@ def with_nulls(values: list[Any], array: pa.Array) -> list[Any]:
     if not array.null_count:
         return values
     return [value if valid else None for value, valid in zip(values, array.is_valid().to_pylist(), strict=True)]
-
-

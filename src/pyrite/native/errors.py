@@ -18,7 +18,8 @@ _CLASSES: list[tuple[str, type[errors.PySparkException]]] = [
 # DuckDB's own failures that are Spark's too: its text, then Spark's condition and our message.
 _NATIVE = [
     (
-        r"Overflow in (\w+ of DECIMAL|HUGEINT addition)|Casting value .* to type DECIMAL|Could not cast value .* to DECIMAL",
+        r"Overflow in (\w+ of DECIMAL|HUGEINT addition)"
+        r"|Casting value .* to type DECIMAL|Could not cast value .* to DECIMAL",
         "NUMERIC_VALUE_OUT_OF_RANGE.WITH_SUGGESTION",
         "A result has too many digits for its decimal type.",
     ),

@@ -36,8 +36,8 @@ from pyrite.model.types import (  # noqa: F401
     VariantType,
     YearMonthIntervalType,
 )
-from pyrite.model.variants import VariantVal
 from pyrite.model.types import from_json as _parse_datatype_json_value  # noqa: F401
+from pyrite.model.variants import VariantVal
 from pyrite.planner.parser import parse_type as _parse_datatype_string  # noqa: F401
 
 __all__ = [
