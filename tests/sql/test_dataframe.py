@@ -213,6 +213,14 @@ def test_a_chain_of_guarded_conditions_that_nests_to_the_right(spark):
     assert [row.id for row in spark.range(25).filter((F.col("id") != 0) & condition).collect()] == [1, 2, 4, 5, 10, 20]
 
 
+def test_many_conditions_that_can_raise_make_a_statement_of_linear_size(spark, capsys):
+    def statement_size(count):
+        spark.range(5).filter(" AND ".join(f"id * {n} < 999" for n in range(count))).explain("codegen")
+        return len(capsys.readouterr().out)
+
+    assert statement_size(200) < 2.5 * statement_size(100)
+
+
 def test_nesting_past_the_limit_is_refused(spark):
     deep = functools.reduce(operator.add, [F.col("id")] * 10_000)
     assert condition_of(lambda: spark.range(1).select(deep)) == "FAILED_TO_PARSE_TOO_COMPLEX"

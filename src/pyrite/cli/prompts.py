@@ -61,7 +61,7 @@ def _run_script(spark: SparkSession, text: str) -> None:
 
     for statement in split_statements(text):
         frame = spark.sql(statement)
-        for row in as_text(frame).toLocalIterator() if frame.columns else ():
+        for row in as_text(frame, type(frame).toLocalIterator) if frame.columns else ():
             print(*row, sep="\t")
 
 

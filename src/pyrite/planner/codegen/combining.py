@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 from pyrite.model.expressions import Expr
 from pyrite.model.tree import new_id
-from pyrite.native.sql import can_raise, fail
+from pyrite.native.sql import fail
 from pyrite.planner import plans as p
 from pyrite.planner.calls import Apply
-from pyrite.planner.codegen.relation import ASCENDING, Need, Order, Relation, new_alias
+from pyrite.planner.codegen.relation import ASCENDING, Need, Order, Relation, guarded, new_alias
 from pyrite.planner.operators.logic import conjuncts
 from pyrite.planner.partitions import observed_partitions
 
@@ -42,10 +42,7 @@ def join(generator: Generator, plan: p.Join, need: Need) -> Relation:
     parts = [] if plan.condition is None else conjuncts(plan.condition)
     keys = {part: key for part in parts if (key := _left_key(part, plan))}
     conditions = [lowerer.lower(part) for part in keys]
-    guards: list[str] = []
-    for sql in [lowerer.lower(part) for part in parts if part not in keys]:
-        conditions.append(f"CASE WHEN {' AND '.join(guards)} THEN {sql} END" if guards and can_raise(sql) else sql)
-        guards.append(sql)
+    conditions += guarded([lowerer.lower(part) for part in parts if part not in keys])
     if plan.how == "inner" and not conditions:
         relation.source = f"{left.source} CROSS JOIN {right_source}"
     else:

@@ -18,7 +18,7 @@ from pyrite.planner import plans as p
 from pyrite.planner.calls import Apply, Subquery
 from pyrite.planner.codegen import aggregates, combining
 from pyrite.planner.codegen.expressions import Lowerer
-from pyrite.planner.codegen.relation import ASCENDING, Need, Order, Relation, new_alias
+from pyrite.planner.codegen.relation import ASCENDING, Need, Order, Relation, guarded, new_alias
 from pyrite.planner.operators.logic import conjuncts, is_long_list
 from pyrite.planner.partitions import observed_partitions
 from pyrite.planner.plans import Plan
@@ -169,11 +169,7 @@ class Generator:
         if not all(map(is_repeatable, relation.conditions)):
             relation = relation.nested()
         relation, conditions = self.lower(relation, conjuncts(plan.condition))
-        earlier = list(relation.conditions)
-        for condition in conditions:
-            relation.add_condition(condition, earlier)
-            # A subquery is a join to DuckDB, which can't serve as a guard without being run twice.
-            earlier += [] if "SELECT " in condition else [condition]
+        relation.conditions += guarded(conditions, relation.conditions)
         return relation
 
     def _sort(self, plan: p.Sort, need: Need) -> Relation:

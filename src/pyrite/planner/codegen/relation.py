@@ -109,11 +109,30 @@ class Relation:
         is_table = not self.conditions and all(map(is_column, self.columns.values()))
         return self if is_table else self.nested()
 
-    def add_condition(self, condition: str, guards: Sequence[str] = ()) -> None:
-        """A condition that can raise is evaluated only for the rows that pass its `guards`."""
-        if guards and can_raise(condition):
-            condition = f"CASE WHEN {' AND '.join(guards)} THEN {condition} END"
-        self.conditions.append(condition)
+
+def guarded(conditions: Sequence[str], earlier: Sequence[str] = ()) -> list[str]:
+    """Conditions for DuckDB to AND, of which one that can raise sees only the rows that passed those before it.
+
+    Those that can't raise stay as they are, so that they reach the scan. `earlier` ones only guard.
+    """
+    result, chain, needed = [], list(earlier), 0
+    for condition in conditions:
+        needs_guard = bool(chain) and can_raise(condition)
+        if "SELECT " in condition:
+            # A subquery is a join to DuckDB, which can't serve as a guard without being run twice.
+            result.append(_in_turn([*chain, condition]) if needs_guard else condition)
+            continue
+        chain.append(condition)
+        if needs_guard:
+            needed = len(chain)
+        else:
+            result.append(condition)
+    return [*result, _in_turn(chain[:needed])] if needed else result
+
+
+def _in_turn(conditions: Sequence[str]) -> str:
+    *guards, last = conditions
+    return f"CASE {' '.join(f'WHEN ({guard}) IS NOT TRUE THEN false' for guard in guards)} ELSE {last} END"
 
 
 def is_column(sql: str) -> bool:

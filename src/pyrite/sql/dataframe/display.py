@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from pyrite.model import types as t
 from pyrite.model.errors import IllegalArgumentException, PySparkValueError
+from pyrite.model.numbers import format_float
+from pyrite.model.row import Row
 from pyrite.model.tree import deep_stack
 from pyrite.native.casts import to_text
 from pyrite.planner import queries as q
@@ -17,6 +19,7 @@ from pyrite.planner.explain import tree_text
 from pyrite.planner.functions import ANY, define
 from pyrite.planner.plans import Plan
 from pyrite.sql.arguments import wrong_type
+from pyrite.sql.dataframe import actions
 
 if TYPE_CHECKING:
     from pyrite.sql.dataframe.frame import DataFrame
@@ -45,15 +48,25 @@ def show(self: DataFrame, n: int = 20, truncate: bool | int = True, vertical: bo
     print(show_string(self, n, truncate, vertical))
 
 
-def as_text(frame: DataFrame) -> DataFrame:
-    """Each value as `show` prints it."""
-    return frame._select([s.call("$show", column) for column in frame._plan.output])
+def as_text(frame: DataFrame, fetch: Callable[[DataFrame], Iterable[Row]]) -> Iterator[list[str]]:
+    """The rows that `fetch` gets, with each value as `show` prints it."""
+    # Floats are formatted here: their SQL is long, and DuckDB is slow to plan it for hundreds of columns.
+    columns = frame._plan.output
+    items = [column if column.type in (t.FLOAT, t.DOUBLE) else s.call("$show", column) for column in columns]
+    for row in fetch(frame._select(items)):
+        yield [_cell(value, column.type) for value, column in zip(row, columns, strict=True)]
+
+
+def _cell(value: str | float | None, kind: t.DataType) -> str:
+    if isinstance(value, float):
+        return format_float(value, single=kind == t.FLOAT)
+    return "NULL" if value is None else value
 
 
 def show_string(self: DataFrame, n: int = 20, truncate: bool | int = True, vertical: bool = False) -> str:
     limit = _DEFAULT_WIDTH if truncate is True else int(truncate)
     n = min(max(n, 0), 2**31 - 2)
-    texts = as_text(self.limit(n + 1)).collect()
+    texts = list(as_text(self.limit(n + 1), actions.collect))
     header = [name.translate(_ESCAPES) for name in self.columns]
     rows = [[_cut(cell.translate(_ESCAPES), limit) for cell in row] for row in texts[:n]]
     text = _records(header, rows) if vertical else _table(header, rows, right_aligned=limit > 0)

@@ -47,7 +47,7 @@ class Metastore:
         if path is not None:
             os.makedirs(os.path.dirname(path), exist_ok=True)
         self._connection = sqlite3.connect(
-            path or ":memory:", _WAIT_SECONDS, isolation_level=None, check_same_thread=False
+            path or ":memory:", timeout=_WAIT_SECONDS, isolation_level=None, check_same_thread=False
         )
         if self._version() == 0:
             with self.transaction():
