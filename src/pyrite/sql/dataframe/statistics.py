@@ -55,14 +55,29 @@ def summary(self: DataFrame, *statistics: str) -> DataFrame:
             return f.percentile_approx(number, list(shares.values()))[list(shares).index(name)]
         return _OF_VALUES[name.lower()](value) if name.lower() in _OF_VALUES else _OF_NUMBERS[name.lower()](number)
 
-    def row(name: str) -> Column:
-        cells = [f.lit(name), *[cell(name, Column(column), column.type == t.STRING) for column in columns]]
-        return f.array(*[value.try_cast(t.STRING) for value in cells])
-
+    cells = [cell(name, Column(column), column.type == t.STRING) for name in names for column in columns]
     # The count makes it one row even if there is no column to summarise.
-    rows = self.select(f.array(*map(row, names)).alias("rows"), f.count("*")).select(f.explode("rows").alias("cells"))
+    texts, places = _as_text_by_type(self.select(*cells, f.count("*")))
+    width = len(columns)
+    lines = [f.array(f.lit(name), *places[n * width : (n + 1) * width]) for n, name in enumerate(names)]
+    rows = texts.select(f.explode(f.array(*lines)).alias("cells"))
     titles = ["summary", *[column.name for column in columns]]
     return rows.select(*[f.col("cells")[position].alias(title) for position, title in enumerate(titles)])
+
+
+def _as_text_by_type(frame: DataFrame) -> tuple[DataFrame, list[Column]]:
+    """A DataFrame with all values as text, and where each column's is in it.
+
+    The values of a type are cast together, as one array: DuckDB is slow to plan hundreds of casts of floats.
+    """
+    groups: dict[t.DataType, list[Column]] = {}
+    places = []
+    for column in frame._plan.output:
+        group = groups.setdefault(column.type, [])
+        places.append(f.get(f"_{list(groups).index(column.type)}", len(group)))
+        group.append(Column(column))
+    arrays = [f.array(*group).cast(t.ArrayType(t.STRING)).alias(f"_{n}") for n, group in enumerate(groups.values())]
+    return frame.select(*arrays), places
 
 
 def _share(statistic: str) -> float:
