@@ -261,3 +261,9 @@ def test_importing_all_functions_replaces_no_module():
     exec("from pyrite.sql.functions import *", names)
     assert names["time"] is time
     assert names["col"] is F.col
+
+
+def test_a_long_list_of_values_inside_a_lambda(spark):
+    evens = list(range(0, 200, 2))
+    kept = F.filter(F.array("id", F.col("id") + 1), lambda item: item.isin(evens) & F.col("id").isin(evens))
+    assert spark.range(3).select(kept).collect() == [([0],), ([],), ([2],)]

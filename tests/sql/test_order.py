@@ -109,3 +109,20 @@ def test_a_window_over_all_rows_keeps_their_order(scrambled):
 def test_a_sort_ignores_the_partitions_below_it(spark):
     placed = spark.range(9).repartition(3, "id").withColumn("part", F.spark_partition_id())
     assert [row.id for row in placed.orderBy("id").collect()] == list(range(9))
+
+
+@pytest.mark.parametrize("size", [12, 6000])
+@pytest.mark.parametrize(
+    "prepare",
+    [
+        lambda frame: frame.filter(F.rand(1) < 2),
+        lambda frame: frame.sortWithinPartitions("id").limit(10**6),
+        lambda frame: frame.repartition(4, "id").filter(F.spark_partition_id() >= 0),
+        lambda frame: frame.filter(F.monotonically_increasing_id() >= 0).coalesce(2),
+        lambda frame: frame.withColumn("id", F.max("id").over(Window.partitionBy("id"))),
+    ],
+)
+def test_hidden_order_and_partitions_do_not_make_rows_distinct(spark, size, prepare):
+    parities = prepare(spark.range(0, size, 1, 3)).select(F.col("id") % 2)
+    assert parities.distinct().count() == 2
+    assert sorted(parities.distinct().collect()) == sorted(parities.intersect(parities).collect()) == [(0,), (1,)]

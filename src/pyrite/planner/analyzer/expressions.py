@@ -21,6 +21,7 @@ from pyrite.planner.analyzer.windows import bind_window
 from pyrite.planner.calls import Apply, Subquery, as_literal
 from pyrite.planner.functions.parameters import cast_to, is_orderable, make_cast, mismatch
 from pyrite.planner.functions.registry import FUNCTIONS, Function, Kind
+from pyrite.planner.operators.logic import without_joins
 from pyrite.planner.plans import Plan, Project
 
 if TYPE_CHECKING:
@@ -314,7 +315,7 @@ class Resolver:
             if body.find(Subquery):
                 message = "A lambda can't hold a subquery."
                 raise AnalysisException(message, "UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.HIGHER_ORDER_FUNCTION")
-            return body
+            return without_joins(body)
 
         return calls.PendingLambda(len(names), resolve)
 

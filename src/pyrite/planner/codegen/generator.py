@@ -45,8 +45,16 @@ class Generator:
         return (f"WITH {definitions} " if definitions else "") + relation.select(items, tail)
 
     def relation(self, plan: Plan, need: Need) -> Relation:
-        if need.order is Order.STREAM and _has_join(plan.expressions):
-            need = need.keyed()
+        """It has only the hidden columns that were asked for: any other would count in a DISTINCT or a sort."""
+        loses_order = need.order is Order.STREAM and _has_join(plan.expressions)
+        relation = self._operator(plan, need.keyed() if loses_order else need)
+        if not need.order:
+            relation.order = []
+        if not need.partition:
+            relation.partition = None
+        return relation
+
+    def _operator(self, plan: Plan, need: Need) -> Relation:
         match plan:
             case p.Project():
                 return self._project(plan, need)
@@ -179,8 +187,6 @@ class Generator:
         ties = Order.KEYS if plan.is_small or plan.is_stable else Order.NONE
         relation = self.relation(plan.child, Need(ties, not plan.is_global))
         relation, keys = self._keys(relation, plan.orders)
-        if plan.is_global:
-            relation.partition = None
         by_partition = [] if relation.partition is None else [(relation.partition, ASCENDING)]
         relation.order = by_partition + keys + relation.order
         return relation
@@ -196,8 +202,6 @@ class Generator:
         tail = f"{relation.order_by()} LIMIT {'ALL' if plan.count is None else plan.count} OFFSET {plan.offset}"
         relation = relation.nested(tail)
         relation.partition = None
-        if not need.order:
-            relation.order = []
         return self.numbered(relation) if need.order is Order.KEYS and not relation.order else relation
 
     def _generate(self, plan: p.Generate, need: Need) -> Relation:
@@ -224,9 +228,7 @@ class Generator:
         partition, position = plan.added
         relation.columns[partition.id] = relation.partition_sql
         relation.columns[position.id] = f"({relation.row_number([] if is_single else [relation.partition_sql])} - 1)"
-        relation = relation.nested()
-        relation.order = relation.order if need.order else []
-        return relation
+        return relation.nested()
 
     def _repartition(self, plan: p.Repartition, need: Need) -> Relation:
         if not plan.shuffles:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial, reduce
 
 from pyrite.model import types as t
@@ -156,6 +157,20 @@ IN = define(
     duckdb=_is_in,
     shown=lambda _, value, *items: f"({value} IN ({', '.join(items)}))",
 )
+
+
+_IN_WITHOUT_JOIN = replace(IN)
+
+
+def without_joins(body: Expr) -> Expr:
+    """A lambda's body, in which DuckDB allows no join, with each long IN as a plain comparison."""
+
+    def plain(expr: Expr) -> Expr | None:
+        if not isinstance(expr, Apply) or not is_long_list(expr):
+            return None
+        return expr.replace(function=_IN_WITHOUT_JOIN).map_children(without_joins)
+
+    return body.rewrite(plain)
 
 
 def _branches(args: Sequence[Expr], semantics: Semantics) -> list[Expr]:
