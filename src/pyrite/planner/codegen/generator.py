@@ -188,8 +188,9 @@ class Generator:
         relation = self.relation(plan.child, Need(ties, not plan.is_global))
         relation, keys = self._keys(relation, plan.orders)
         by_partition = [] if relation.partition is None else [(relation.partition, ASCENDING)]
+        has_ties = not relation.order
         relation.order = by_partition + keys + relation.order
-        return relation
+        return relation.without_ties() if has_ties and need.order is Order.KEYS else relation
 
     def _keys(self, relation: Relation, orders: Sequence[SortOrder]) -> tuple[Relation, list[tuple[int, str]]]:
         relation, sqls = self.lower(relation, orders)
@@ -207,7 +208,8 @@ class Generator:
     def _generate(self, plan: p.Generate, need: Need) -> Relation:
         relation, (items,) = self.lower(self.relation(plan.child, need), [plan.generator])
         list_id = relation.hide(items)
-        relation = relation.nested()
+        # Keys that were not asked for may tie, and the elements of two rows must not be mixed.
+        relation = relation.without_ties() if relation.order and need.order is Order.STREAM else relation.nested()
         items = relation.columns.pop(list_id)
         if plan.outer:
             items = f"CASE WHEN len({items}) > 0 THEN {items} ELSE [NULL] END"
@@ -228,6 +230,8 @@ class Generator:
         partition, position = plan.added
         relation.columns[partition.id] = relation.partition_sql
         relation.columns[position.id] = f"({relation.row_number([] if is_single else [relation.partition_sql])} - 1)"
+        if relation.order and is_single:
+            relation.order = [(position.id, ASCENDING)]
         return relation.nested()
 
     def _repartition(self, plan: p.Repartition, need: Need) -> Relation:

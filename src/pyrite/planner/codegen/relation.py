@@ -96,6 +96,11 @@ class Relation:
         alias = new_alias()
         return cls(f"{table} AS {alias}", {id_: f"{alias}.c{id_}" for id_ in ids})
 
+    def without_ties(self) -> Relation:
+        """The rows as a subquery, with one more key so that all operators above agree on their order."""
+        self.order = [*self.order, (self.hide("row_number() OVER ()"), ASCENDING)]
+        return self.nested()
+
     def with_plain(self, ids: Iterable[int]) -> Relation:
         """A relation in which these columns are plain column names."""
         return self if all(is_column(self.columns[id_]) for id_ in ids) else self.nested()
