@@ -18,6 +18,7 @@ from pyrite.model.errors import not_implemented
 from pyrite.model.expressions import Binding, OuterReference
 from pyrite.model.tree import deep_stack, new_id
 from pyrite.native.database import Database
+from pyrite.native.streams import ReopenableStream
 from pyrite.native.types import duck_type
 from pyrite.planner import plans as p
 from pyrite.planner.codegen.generator import Generator
@@ -117,8 +118,8 @@ class _RunStatement(NamedTuple):
             yield from self.consume(cursor, self.sql)
 
 
-class _Stream:
-    """What the workers sent as an Arrow stream, which DuckDB may open more than once."""
+class _Stream(ReopenableStream):
+    """What the workers sent, with the number of the part that each row is from."""
 
     def __init__(self, open_input: Callable[[], Iterator[Any]], schema: t.StructType) -> None:
         import pyarrow as pa
@@ -127,14 +128,6 @@ class _Stream:
 
         self._runs = [numbered for batch in open_input() for numbered in batch]
         self._schema = arrow_schema(schema).append(pa.field("part", pa.int32()))
-
-    def __arrow_c_schema__(self) -> object:
-        return self._schema.__arrow_c_schema__()
-
-    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
-        import pyarrow as pa
-
-        return pa.RecordBatchReader.from_batches(self._schema, self._batches()).__arrow_c_stream__()
 
     def _batches(self) -> Iterator[pa.RecordBatch]:
         import numpy as np

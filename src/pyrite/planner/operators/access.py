@@ -87,7 +87,7 @@ def _map_and_key(args: Sequence[Expr], semantics: Semantics) -> list[Expr]:
     return [entries, cast_to(key, entries.type.keyType, semantics)]
 
 
-MAP_VALUE = define(
+define(
     "$map_value",
     takes=_map_and_key,
     returns=lambda call: _container(call).valueType,

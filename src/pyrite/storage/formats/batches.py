@@ -10,6 +10,7 @@ from pyrite.model import types as t
 from pyrite.model.errors import PySparkException
 from pyrite.native import errors
 from pyrite.native.database import Database
+from pyrite.native.streams import ReopenableStream
 from pyrite.native.types import typed
 from pyrite.storage.formats.base import FileScan
 from pyrite.storage.paths import File
@@ -51,8 +52,8 @@ class Tables:
             return cursor.execute(sql).fetchall()
 
 
-class _Stream:
-    """An Arrow stream that DuckDB may open more than once."""
+class _Stream(ReopenableStream):
+    """The rows of the files, each with the index of its file."""
 
     def __init__(self, files: Sequence[File], kinds: Sequence[t.DataType], read: BatchReader) -> None:
         import pyarrow as pa
@@ -63,14 +64,6 @@ class _Stream:
         self._read = read
         fields = [(f"f{n}", arrow_type(kind)) for n, kind in enumerate(kinds)]
         self._schema = pa.schema([*fields, ("file_index", pa.int32())])
-
-    def __arrow_c_schema__(self) -> object:
-        return self._schema.__arrow_c_schema__()
-
-    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
-        import pyarrow as pa
-
-        return pa.RecordBatchReader.from_batches(self._schema, self._batches()).__arrow_c_stream__()
 
     def _batches(self) -> Iterator[pa.RecordBatch]:
         import pyarrow as pa
