@@ -44,11 +44,12 @@ def test_ctrl_c_stops_a_query_and_leaves_the_session_usable():
         import os, signal, threading
         endless = spark.range(10**14).filter("id * 3 % 7 = id % 5")
         spark.range(1).count()
-        threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
-        try:
-            endless.count()
-        except KeyboardInterrupt:
-            print("interrupted", spark.range(3).count())
+        for delay in [0.3] + [0.03] * 30:  # Whether DuckDB's threads stop by themselves is a race.
+            try:
+                threading.Timer(delay, os.kill, (os.getpid(), signal.SIGINT)).start()
+                endless.count()
+            except KeyboardInterrupt:
+                print("interrupted", spark.range(3).count())
     """
     done = subprocess.run(
         command(program),
@@ -57,4 +58,4 @@ def test_ctrl_c_stops_a_query_and_leaves_the_session_usable():
         timeout=60,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
     )
-    assert done.stdout == "interrupted 3\n", done.stderr
+    assert done.stdout == "interrupted 3\n" * 31, done.stderr

@@ -1,19 +1,21 @@
-"""Lets a task that runs on the driver learn that its job was cancelled from another thread."""
+"""Lets a task that runs on the driver learn that its job was cancelled, from another thread or by Ctrl-C."""
 
 from __future__ import annotations
 
+import signal
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from types import FrameType
 
 _current = threading.local()
 
 
 class Cancellation:
-    """The callbacks of one task. They run in the scheduler's thread, so they must not block."""
+    """The callbacks of one task. They run in the scheduler's thread or a signal handler, so they must not block."""
 
     def __init__(self) -> None:
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()  # The signal handler may run while its own thread holds this.
         self._callbacks: list[Callable[[], object]] = []
         self.cancelled = False
 
@@ -28,9 +30,32 @@ class Cancellation:
         """Make this the cancellation that `on_cancel` sees in the calling thread."""
         outer, _current.task = getattr(_current, "task", None), self
         try:
-            yield
+            with self._cancelled_by_ctrl_c():
+                yield
         finally:
             _current.task = outer
+
+    @contextmanager
+    def _cancelled_by_ctrl_c(self) -> Iterator[None]:
+        """Cancel before the handler's exception unwinds: DuckDB may wait for its threads without stopping them."""
+        handler = signal.getsignal(signal.SIGINT)
+        if not callable(handler) or threading.current_thread() is not threading.main_thread():
+            yield
+            return
+
+        def handle(number: int, frame: FrameType | None) -> None:
+            try:
+                handler(number, frame)
+            except BaseException:
+                self.cancel()
+                raise
+
+        signal.signal(signal.SIGINT, handle)
+        try:
+            yield
+        finally:
+            if signal.getsignal(signal.SIGINT) is handle:  # The user's handler may have installed another.
+                signal.signal(signal.SIGINT, handler)
 
 
 @contextmanager
