@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 from pyrite.model import types as t
@@ -30,6 +32,24 @@ _BOOKKEEPING = (
     "sorted",
     "order_position",
 )
+
+_notes: ContextVar[dict[str, list[str]] | None] = ContextVar("notes", default=None)
+
+
+def note(title: str, text: str) -> None:
+    """For a rule: have `explain` show `text` under `title`. When a query is run, it does nothing."""
+    if (notes := _notes.get()) is not None:
+        notes.setdefault(title, []).append(text)
+
+
+@contextmanager
+def taking_notes() -> Iterator[dict[str, list[str]]]:
+    notes: dict[str, list[str]] = {}
+    token = _notes.set(notes)
+    try:
+        yield notes
+    finally:
+        _notes.reset(token)
 
 
 def tree_text(root: Node) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pyrite.model.expressions import Expr, SortOrder
 from pyrite.model.tree import Node, node
@@ -31,6 +31,21 @@ class TableWith(Query):
     path: tuple[str, ...]
     options: dict[str, str]
     moment: Expr | None = None
+
+
+@node
+class LibraryClause(Query):
+    """A clause that a library above the planner gives its meaning. The library is imported when it is first met."""
+
+    function: str
+    """As "module:name". It takes the analyzer, the child's plan and the `arguments`, and returns a plan."""
+    arguments: dict[str, Any]
+    child: Input
+
+
+def bounded(child: Input, **bound: float) -> LibraryClause:
+    """An approximate query, with an `error` or `seconds`, and perhaps a `confidence`."""
+    return LibraryClause("pyrite.approx.clause:analyze", bound, child)
 
 
 class RowFormat(NamedTuple):

@@ -41,6 +41,15 @@ class SessionCommand(Statement):
     arguments: dict[str, Any]
 
 
+@node
+class LibraryCommand(Statement):
+    """A statement that a library runs. The library is imported when it is first met."""
+
+    function: str
+    """As "module:name". It takes the SparkSession, the analyzer and the `arguments`."""
+    arguments: dict[str, Any]
+
+
 class FunctionParameter(NamedTuple):
     name: str
     type: DataType

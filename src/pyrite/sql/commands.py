@@ -132,6 +132,14 @@ def _session_command(command: st.SessionCommand, session: SparkSession, analyzer
         return getattr(routines, command.action)(session, analyzer, **command.arguments)
 
 
+@execute.register(st.LibraryCommand)
+def _library_command(command: st.LibraryCommand, session: SparkSession, analyzer: Analyzer) -> DataFrame | None:
+    from pkgutil import resolve_name
+
+    with deep_stack():
+        return resolve_name(command.function)(session, analyzer, **command.arguments)
+
+
 @execute.register(st.Explain)
 def _explain(explain: st.Explain, session: SparkSession, analyzer: Analyzer) -> DataFrame:
     text = explanation(session, explain.query, analyzer.analyze(explain.query), explain.mode)

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from pyrite.model.types import DataType
 from pyrite.planner import plans
+from pyrite.planner.explain import note
 from pyrite.planner.functions.registry import Function, Kind
 from pyrite.planner.rules import Rule
 from pyrite.sql.arguments import data_type
 from pyrite.sql.session import SparkSession
 
-__all__ = ["add_function", "add_rule", "plans"]
+__all__ = ["add_function", "add_rule", "add_shared_rule", "note", "plans"]
 
 
 def add_rule(spark: SparkSession, rule: Rule) -> None:
@@ -22,6 +23,11 @@ def add_rule(spark: SparkSession, rule: Rule) -> None:
     apply. Users' rules run before Pyrite's own.
     """
     spark._rules.append(rule)
+
+
+def add_shared_rule(rule: Callable[[SparkSession, plans.Plan], plans.Plan]) -> None:
+    """Like `add_rule`, for a library: the rule applies in every SparkSession, and is given that too."""
+    SparkSession._shared_rules.append(rule)
 
 
 def add_function(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, ClassVar, NoReturn
 
 from pyrite.model import types as t
@@ -131,6 +131,7 @@ class SparkSession:
 
     _instantiatedSession: ClassVar[SparkSession | None] = None
     _lock: ClassVar[threading.Lock] = threading.Lock()
+    _shared_rules: ClassVar[list[Callable[[SparkSession, Plan], Plan]]] = []
 
     def __init__(self, sparkContext: SparkContext, options: Mapping[str, Any] | None = None) -> None:
         self.sparkContext = self._sc = sparkContext
@@ -327,7 +328,8 @@ class SparkSession:
 
     def _apply_rules(self, plan: Plan) -> Plan:
         with deep_stack():
-            optimized = optimize(plan, self._rules, OPTIMIZER.get(self._semantics.settings))
+            rules: list[Rule] = [*self._rules, *[partial(rule, self) for rule in self._shared_rules]]
+            optimized = optimize(plan, rules, OPTIMIZER.get(self._semantics.settings))
             if UDF_PROFILER.find(self._semantics.settings):
                 optimized = self.profile._watch(optimized)
             if is_staged(optimized, self._semantics.settings, self._database.engine.is_cluster):

@@ -142,6 +142,10 @@ class Analyzer:
                 from pyrite.planner.analyzer.patterns import analyze_match_recognize
 
                 return analyze_match_recognize(self, query)
+            case q.LibraryClause(name, arguments, child):
+                from pkgutil import resolve_name
+
+                return resolve_name(name)(self, self.plan(child), **arguments)
         raise AssertionError(query)
 
     def _table(self, path: tuple[str, ...]) -> Plan:

@@ -76,7 +76,14 @@ class BaseParser:
         return ParseException(f"{message} ({place})\n{line}\n{' ' * (column - shown_from)}^", condition)
 
     def at_name(self) -> bool:
-        return self.token.kind in (Kind.WORD, Kind.QUOTED)
+        token = self.token
+        return token.kind in (Kind.WORD, Kind.QUOTED) and not (token.key in ("ERROR", "WITHIN") and self.at_bound())
+
+    def at_bound(self) -> bool:
+        """Whether the clause of an approximate query starts here. Anywhere else its words are names."""
+        if self.at("ERROR", "WITHIN"):
+            return self.peek(2).kind is Kind.NUMBER and self.peek(3).key in ("%", "PERCENT")
+        return self.at("WITHIN") and self.peek().kind is Kind.NUMBER
 
     def name(self) -> str:
         if not self.at_name():

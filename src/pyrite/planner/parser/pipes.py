@@ -15,6 +15,7 @@ class PipeParser(QueryParser):
             return query
         while self.accept("|>"):
             query = self._piped(query)
+            query = self.organized(query) if self.at_bound() else query
         return query
 
     def _piped(self, source: q.Query) -> q.Query:

@@ -79,6 +79,20 @@ class QueryParser(RelationParser):
         return self.select(None)
 
     def organized(self, query: q.Query) -> q.Query:
+        """A bound on the error or the time stands before ORDER BY or at the very end, and applies to all."""
+        bound = self._approximate()
+        query = self._ordered(query)
+        bound = bound or self._approximate()
+        return bound.replace(child=query) if bound else query
+
+    def _approximate(self) -> q.LibraryClause | None:
+        if not self.at_bound():
+            return None
+        from pyrite.planner.parser.approximate import bound
+
+        return bound(self)
+
+    def _ordered(self, query: q.Query) -> q.Query:
         if self.accept("ORDER", "BY"):
             query = q.OrderBy(self._sort_items(), query)
         if self.accept("CLUSTER", "BY"):

@@ -29,6 +29,7 @@ class StatementParser(PipeParser):
         start = self.position
         for rule in (
             self._create_view,
+            self._sample_command,
             self._session_command,
             self._command,
             self._explain,
@@ -67,6 +68,15 @@ class StatementParser(PipeParser):
         if self.accept("COMMENT"):
             self.string()
         return name
+
+    def _sample_command(self) -> st.Statement | None:
+        if self.token.key not in ("CREATE", "DROP", "SHOW"):
+            return None
+        if not any(self.peek(ahead).key in ("SAMPLE", "SAMPLES") for ahead in range(1, 5)):
+            return None
+        from pyrite.planner.parser.approximate import sample_command
+
+        return sample_command(self)
 
     def _command(self) -> st.Statement | None:
         is_query = self.token.key in ("WITH", "FROM") and not any(token.key in _CHANGES for token in self.tokens)

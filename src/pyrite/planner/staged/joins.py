@@ -9,12 +9,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from pyrite.engine.dataset import Part
 from pyrite.model import types as t
-from pyrite.model.expressions import Alias, Attribute, Expr
-from pyrite.planner import plans as p
-from pyrite.planner.calls import Apply
+from pyrite.model.expressions import Attribute, Expr
 from pyrite.planner.codegen.relation import Order
-from pyrite.planner.functions import registry
-from pyrite.planner.groups import aggregate_call, scalar_call
+from pyrite.planner.groups import scalar_call
+from pyrite.planner.staged import bloom
 from pyrite.planner.staged.exchanges import (
     Exchange,
     Hashed,
@@ -27,13 +25,12 @@ from pyrite.planner.staged.exchanges import (
     whole,
 )
 from pyrite.planner.staged.feeds import value_of
-from pyrite.planner.staged.pieces import Piece, Scheme, hash_sql
+from pyrite.planner.staged.pieces import Piece, Scheme
 from pyrite.planner.staged.report import size_text
 
 if TYPE_CHECKING:
     from pyrite.planner.staged.stager import Stager
 
-_BITS_PER_KEY = 16
 _MAX_FILTER_BITS = 1 << 27
 # A filter pays where the side that it thins is this many times as large as the one that it is made from.
 _WORTH_A_FILTER = 4
@@ -177,26 +174,14 @@ def _thinned(stager: Stager, large: Side, exchange: Exchange, small: Side) -> Pi
     The filter is computed by a stage, so it is in the lineage, and follows the small side if that is computed again.
     """
     options, keys = stager.options, sum(exchange.counts)
-    is_selective = small.piece.is_filtered or keys * _BITS_PER_KEY < large.piece.rows
+    is_selective = small.piece.is_filtered or keys * bloom.BITS_PER_KEY < large.piece.rows
     is_smaller = max(exchange.size, options.min_task_bytes) * _WORTH_A_FILTER <= large.piece.size
     if not (options.uses_bloom and large.may_thin and is_selective and is_smaller):
         return None
-    if (bits := 1 << max(keys * _BITS_PER_KEY, 64).bit_length()) > _MAX_FILTER_BITS:
+    if (bits := bloom.bits_for(keys)) > _MAX_FILTER_BITS:
         return None
     rows = exchange.read([range(exchange.buckets)])
-    place = Attribute.new(t.StructField("bit", t.INT))
-    places = scalar_call(lambda *args: f"[{', '.join(_bits(bits, *args))}]", t.ArrayType(t.INT), *small.keys)
-    bitmap = aggregate_call([registry.Part("bitstring_agg", f"{{0}}, 0, {bits - 1}")], "{0}", t.BINARY, place)
-    plan = p.Aggregate((), (Alias.new(bitmap, "bloom_filter"),), p.Generate(places, [place], False, rows.plan))
+    plan = bloom.bloom_filter(bits, small.keys, rows.plan)
     value = value_of(gather(stager, rows.then(plan).at_most(1), Order.NONE).bitmap())
-    test = scalar_call(partial(_might_contain, bits), t.BOOLEAN, value, *large.keys)
+    test = scalar_call(partial(bloom.might_contain, bits), t.BOOLEAN, value, *large.keys)
     return large.piece.where([test.replace(name="might_contain")])
-
-
-def _bits(count: int, call: Apply, *keys: str) -> list[str]:
-    """A key's two bits."""
-    return [f"CAST(({hash_sql(call, *keys)} >> {shift}) & {count - 1} AS INTEGER)" for shift in (0, 32)]
-
-
-def _might_contain(count: int, call: Apply, bitmap: str, *keys: str) -> str:
-    return " AND ".join(f"get_bit({bitmap}, {bit}) = 1" for bit in _bits(count, call, *keys))

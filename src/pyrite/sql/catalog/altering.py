@@ -59,6 +59,8 @@ def rename_table(context: Context, path: Path, new_path: Path) -> None:
                 store.rename_table(new, old, old_partitions)
                 raise
     context.changed(old)
+    if old.location != new.location:
+        context.drop_samples(old)
 
 
 @action

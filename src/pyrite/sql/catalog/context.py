@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import wraps
@@ -168,6 +169,14 @@ class Context:
         """Have the caches that read the table filled again."""
         if table.location:
             refresh_path(self.session, table.location)
+
+    def drop_samples(self, table: TableEntry) -> None:
+        """Those of approximate queries hold copies of a table's rows, which must not outlive it."""
+        folder = self.store.samples_folder(self.semantics.settings)
+        if table.location and ("pyrite.approx.library" in sys.modules or (folder and self.fs(folder).exists(folder))):
+            from pkgutil import resolve_name
+
+            resolve_name("pyrite.approx.commands:drop_under")(self.session, table.location)
 
     def uncache(self, table: TableEntry) -> None:
         if not self.session._cache.is_empty:

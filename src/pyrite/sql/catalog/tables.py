@@ -309,3 +309,4 @@ def drop_table(context: Context, path: Path, if_exists: bool, only_view: bool = 
     if table.kind == MANAGED and table.location:
         commit.delete(table.location, context.fs(table.location, table))
     context.changed(table)
+    context.drop_samples(table)

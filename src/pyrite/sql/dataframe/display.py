@@ -16,7 +16,7 @@ from pyrite.model.tree import deep_stack
 from pyrite.native.casts import to_text
 from pyrite.planner import queries as q
 from pyrite.planner import syntax as s
-from pyrite.planner.explain import tree_text
+from pyrite.planner.explain import taking_notes, tree_text
 from pyrite.planner.functions import ANY, define
 from pyrite.planner.plans import Plan, Staged
 from pyrite.sql.arguments import wrong_type
@@ -164,7 +164,8 @@ def explanation(session: SparkSession, query: q.Input, plan: Plan, mode: str) ->
         raise IllegalArgumentException(f"There is no explain mode {mode!r}. Use one of {', '.join(_EXPLAIN_MODES)}.")
     sections = {}
     with deep_stack():
-        optimized = plan if plan.is_streaming else session._optimized(plan)
+        with taking_notes() as notes:
+            optimized = plan if plan.is_streaming else session._optimized(plan)
         if mode == "extended":
             sections["Parsed Logical Plan"] = tree_text(query)
             columns = ", ".join(f"{column.name}: {column.type.simpleString()}" for column in plan.output)
@@ -181,7 +182,7 @@ def explanation(session: SparkSession, query: q.Input, plan: Plan, mode: str) ->
         else:
             physical = re.sub(r"(?m)^([ :+-]*)MapBatches", r"\1PythonWorkers", tree_text(optimized))
             sections["Physical Plan"] = "DuckDBFragment\n+- " + physical.replace("\n", "\n   ")
-    return in_sections(sections)
+    return in_sections(sections | {title: "\n".join(texts) for title, texts in notes.items()})
 
 
 def in_sections(sections: dict[str, str]) -> str:

@@ -145,6 +145,14 @@ class DataFrame:
         assert isinstance(result, DataFrame), f"The function must return a DataFrame, not {type(result).__name__}."
         return result
 
+    def withinError(self, error: float, confidence: float = 0.95) -> DataFrame:
+        """Its aggregates to within a share, such as 0.05, of their true values, each with a `<name>_error` column."""
+        return self._derive(q.bounded(self._input, error=error, confidence=confidence))
+
+    def withinTime(self, seconds: float, confidence: float = 0.95) -> DataFrame:
+        """Its aggregates as closely as the time allows, each with a `<name>_error` column."""
+        return self._derive(q.bounded(self._input, seconds=seconds, confidence=confidence))
+
     def scalar(self) -> Column:
         """The one value of this DataFrame, as a subquery."""
         return Column(s.SubqueryOf("scalar", self._input))

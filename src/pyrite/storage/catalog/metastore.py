@@ -9,10 +9,12 @@ from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager
 
 from pyrite.model.errors import PySparkImportError
+from pyrite.model.settings import Setting
 from pyrite.storage import paths
 from pyrite.storage.catalog.entries import DatabaseEntry, Partitions, TableEntry
 
 _WAREHOUSE = "spark.sql.warehouse.dir"
+SAMPLES_LOCATION = Setting("spark.pyrite.approx.location", None, paths.resolve)
 
 
 class Metastore(ABC):
@@ -27,6 +29,13 @@ class Metastore(ABC):
         default = self.database("default")
         assert default is not None
         return default.location
+
+    def samples_folder(self, settings: Mapping[str, str]) -> str | None:
+        """Where the samples of approximate queries are stored. A remote place is used only if it is asked for."""
+        if (chosen := SAMPLES_LOCATION.find(settings)) is not None:
+            return chosen
+        warehouse = self.warehouse
+        return None if paths.is_remote(warehouse) else os.path.join(warehouse, "_samples")
 
     @abstractmethod
     def transaction(self) -> AbstractContextManager[None]:
