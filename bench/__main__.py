@@ -17,7 +17,7 @@ from pathlib import Path
 from rich.console import Console
 from rich.table import Table
 
-from bench.answers import agree
+from bench.answers import Quality, agree
 from bench.environments import HOME, ROOT, python_of
 from bench.workload import Workload, all_workloads
 
@@ -52,14 +52,19 @@ def report(group: str, workloads: list[Workload], results: dict[str, Results]) -
             # Spark is the reference. Another peer's difference counts only where Spark did not run.
             sound &= same or (peer != "spark" and name in results.get("spark", ()))
             pairs[peer].append((seconds, their_seconds))
-            cells.append(f"{their_seconds:.3f} ({their_seconds / seconds:.2f}x){'' if same else ' DIFFERS'}")
-        table.add_row(name.partition("/")[2], f"{seconds:.3f}", *cells)
+            remarks = _quality(their_answer) + ("" if same else " DIFFERS")
+            cells.append(f"{their_seconds:.3f} ({their_seconds / seconds:.2f}x){remarks}")
+        table.add_row(name.partition("/")[2], f"{seconds:.3f}{_quality(answer)}", *cells)
     if len(ours) > 1:
         table.add_section()
         table.add_row("total", f"{sum(seconds for seconds, _ in ours.values()):.3f}", *map(_total, pairs.values()))
         table.add_row("geometric mean", "", *map(_geometric_mean, pairs.values()))
     Console(width=140).print(table)
     return sound
+
+
+def _quality(answer: object) -> str:
+    return f", quality {answer.value:.4f}" if isinstance(answer, Quality) else ""
 
 
 def _total(pairs: list[tuple[float, float]]) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from decimal import Decimal
 from typing import Any, NamedTuple
 
@@ -13,6 +14,14 @@ class Table(NamedTuple):
     rows: list[tuple[Any, ...]]
 
 
+class Quality(NamedTuple):
+    """How good a model is. A job gives a function for that, which is called after the timing."""
+
+    value: float | Callable[[], float]
+    noise: float
+    """How far two engines' values may differ."""
+
+
 def table_of(frame: Any) -> Table:
     rows = [tuple(row) for row in frame.collect()]
     return Table(frame.schema.simpleString(), rows)
@@ -20,6 +29,8 @@ def table_of(frame: Any) -> Table:
 
 def agree(ours: Any, theirs: Any, exact: bool) -> bool:
     """With `exact`, names, types and decimals must be identical. Floats may always differ in the last digits."""
+    if isinstance(ours, Quality):
+        return abs(ours.value - theirs.value) <= ours.noise
     if isinstance(ours, Table):
         return (not exact or ours.schema == theirs.schema) and agree(ours.rows, theirs.rows, exact)
     if isinstance(ours, list | tuple) and isinstance(theirs, list | tuple):

@@ -10,6 +10,7 @@ import warnings
 from pathlib import Path
 
 from bench import sessions
+from bench.answers import Quality
 from bench.workload import Job, all_workloads
 
 
@@ -21,6 +22,8 @@ def _time(job: Job, repeats: int) -> tuple[float, object]:
         start = time.perf_counter()
         job()
         seconds.append(time.perf_counter() - start)
+    if isinstance(answer, Quality) and callable(answer.value):
+        answer = answer._replace(value=answer.value())
     return statistics.median(seconds), answer
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from pyrite.engine.levels import StorageLevel
 from pyrite.model.activation import activate
+from pyrite.model.keywords import keyword_only
 from pyrite.model.version import SPARK_VERSION as __version__
 from pyrite.rdd.accumulators import Accumulator, AccumulatorParam
 from pyrite.rdd.barrier import RDDBarrier
@@ -43,6 +44,7 @@ __all__ = [
     "TaskContext",
     "__version__",
     "inheritable_thread_target",
+    "keyword_only",
 ]
 
 

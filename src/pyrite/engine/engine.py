@@ -95,6 +95,8 @@ class Engine:
         self._running: dict[int, tuple[Mapping[str, str], Callable[[BaseException], None]]] = {}
         """Each job's properties, and how to cancel it."""
         self._preparations: weakref.WeakKeyDictionary[Dataset, Callable[[Dataset], None]] = weakref.WeakKeyDictionary()
+        self.held: dict[int, int] = {}
+        """The bytes of arrays that the libraries keep in the driver's memory, by their owner's id."""
         self._pid = os.getpid()
         observers = [self.status.observe, *([self._log.observe] if self._log else [])]
         self._loop = Loop(self._scheduler, self.backend, observers)
@@ -102,7 +104,7 @@ class Engine:
     @property
     def cache_used(self) -> int:
         """The bytes of the blocks in the memory of the driver's host."""
-        return self._scheduler.cache.memory_used(self.backend.driver_host)
+        return self._scheduler.cache.memory_used(self.backend.driver_host) + sum(list(self.held.values()))
 
     @property
     def sql_memory(self) -> int:

@@ -544,7 +544,7 @@ def from_json(value: Any) -> DataType:
 
 def _user_type(value: dict[str, Any]) -> DataType:
     """Schemas come from files, so a class is looked for only among Pyrite's own and those already loaded."""
-    import pyrite.model.vectors  # noqa: F401
+    import pyrite.model.mllib_linalg  # noqa: F401
 
     wanted = str(value.get("pyClass")).replace("pyspark.", "pyrite.", 1)
     classes = UserDefinedType.__subclasses__()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from pyrite.model import types as t
 from pyrite.model.numbers import format_float
@@ -16,7 +16,24 @@ SPARSE, DENSE = 0, 1
 """The values of a stored vector's field `type`."""
 
 
-class VectorUDT(t.UserDefinedType):
+class LinalgType(t.UserDefinedType):
+    """It has Spark's names in a stored schema."""
+
+    _PACKAGE = "ml"
+
+    @classmethod
+    def module(cls) -> str:
+        return f"pyspark.{cls._PACKAGE}.linalg"
+
+    @classmethod
+    def scalaUDT(cls) -> str:
+        return f"org.apache.spark.{cls._PACKAGE}.linalg.{cls.__name__}"
+
+    def jsonValue(self) -> dict[str, Any]:
+        return {"type": "udt", "class": self.scalaUDT()} | super().jsonValue()
+
+
+class VectorUDT(LinalgType):
     """The type of a column of vectors."""
 
     @classmethod
@@ -30,17 +47,6 @@ class VectorUDT(t.UserDefinedType):
             ]
         )
 
-    @classmethod
-    def module(cls) -> str:
-        return "pyspark.ml.linalg"
-
-    @classmethod
-    def scalaUDT(cls) -> str:
-        return "org.apache.spark.ml.linalg.VectorUDT"
-
-    def jsonValue(self) -> dict[str, Any]:
-        return {"type": "udt", "class": self.scalaUDT()} | super().jsonValue()
-
     def simpleString(self) -> str:
         return "vector"
 
@@ -53,7 +59,11 @@ class VectorUDT(t.UserDefinedType):
 
     def deserialize(self, datum: Any) -> Vector:
         form, size, indices, values = datum
-        return SparseVector(size, indices, values) if form == SPARSE else DenseVector(values)
+        dense, sparse = self._classes()
+        return sparse(size, indices, values) if form == SPARSE else dense(values)
+
+    def _classes(self) -> tuple[type[DenseVector], type[SparseVector]]:
+        return DenseVector, SparseVector
 
     def _text(self, value: Any) -> str:
         form, size, indices, values = value
@@ -64,7 +74,7 @@ class VectorUDT(t.UserDefinedType):
 class Vector:
     """A row of doubles."""
 
-    __UDT__ = VectorUDT()
+    __UDT__: ClassVar[VectorUDT] = VectorUDT()
 
     def toArray(self) -> np.ndarray:
         raise NotImplementedError
@@ -111,7 +121,7 @@ class _Stored(Vector):
 def _elementwise(operation: Callable[[Any, Any], Any], reflected: bool = False) -> Callable[..., DenseVector]:
     def method(self: DenseVector, other: Any) -> DenseVector:
         other = other.array if isinstance(other, DenseVector) else other
-        return DenseVector(operation(other, self.array) if reflected else operation(self.array, other))
+        return type(self)(operation(other, self.array) if reflected else operation(self.array, other))
 
     return method
 
@@ -120,10 +130,10 @@ class DenseVector(_Stored):
     """A vector in a NumPy array, whose arithmetic and attributes it has."""
 
     def __init__(self, ar: Any) -> None:
-        self.array = _numbers(ar, "float64")
+        self.array = as_numbers(ar, "float64")
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return DenseVector, (self.array.tobytes(),)
+        return type(self), (self.array.tobytes(),)
 
     def toArray(self) -> np.ndarray:
         return self.array
@@ -156,7 +166,7 @@ class DenseVector(_Stored):
         return f"[{','.join(map(str, self.array))}]"
 
     def __repr__(self) -> str:
-        return f"DenseVector([{', '.join(map(_rounded, self.array))}])"
+        return f"DenseVector([{', '.join(map(rounded, self.array))}])"
 
     def __getattr__(self, item: str) -> Any:
         if item == "array":
@@ -164,7 +174,7 @@ class DenseVector(_Stored):
         return getattr(self.array, item)
 
     def __neg__(self) -> DenseVector:
-        return DenseVector(-self.array)
+        return type(self)(-self.array)
 
     __add__, __radd__ = _elementwise(operator.add), _elementwise(operator.add, True)
     __sub__, __rsub__ = _elementwise(operator.sub), _elementwise(operator.sub, True)
@@ -182,18 +192,18 @@ class SparseVector(_Stored):
         if len(args) == 1:
             pairs = sorted(args[0].items() if isinstance(args[0], dict) else args[0])
             args = [index for index, _ in pairs], [value for _, value in pairs]
-        _require(len(args) == 2, "A sparse vector takes its size, then its entries or its indices and values.")
+        require(len(args) == 2, "A sparse vector takes its size, then its entries or its indices and values.")
         self.size = int(size)
-        self.indices, self.values = _numbers(args[0], "int32"), _numbers(args[1], "float64")
+        self.indices, self.values = as_numbers(args[0], "int32"), as_numbers(args[1], "float64")
         indices = self.indices
-        _require(len(indices) == len(self.values), "A sparse vector needs as many indices as values.")
+        require(len(indices) == len(self.values), "A sparse vector needs as many indices as values.")
         if (indices[1:] <= indices[:-1]).any():
             raise TypeError(f"The indices of a sparse vector must rise, and {indices.tolist()} do not.")
         if len(indices):
-            _require(indices[0] >= 0 and indices[-1] < self.size, f"The indices must lie from 0 to {self.size - 1}.")
+            require(indices[0] >= 0 and indices[-1] < self.size, f"The indices must lie from 0 to {self.size - 1}.")
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return SparseVector, (self.size, self.indices.tobytes(), self.values.tobytes())
+        return type(self), (self.size, self.indices.tobytes(), self.values.tobytes())
 
     def toArray(self) -> np.ndarray:
         import numpy as np
@@ -250,47 +260,49 @@ class SparseVector(_Stored):
         return _sparse_text(self.size, self.indices, list(map(str, self.values)))
 
     def __repr__(self) -> str:
-        entries = (f"{index}: {_rounded(value)}" for index, value in zip(self.indices, self.values, strict=True))
+        entries = (f"{index}: {rounded(value)}" for index, value in zip(self.indices, self.values, strict=True))
         return f"SparseVector({self.size}, {{{', '.join(entries)}}})"
 
 
 class Vectors:
     """Makes vectors, and measures them."""
 
-    @staticmethod
-    def sparse(size: int, *args: Any) -> SparseVector:
-        return SparseVector(size, *args)
+    _TYPE = Vector.__UDT__
 
-    @staticmethod
-    def dense(*elements: Any) -> DenseVector:
+    @classmethod
+    def sparse(cls, size: int, *args: Any) -> SparseVector:
+        return cls._TYPE._classes()[1](size, *args)
+
+    @classmethod
+    def dense(cls, *elements: Any) -> DenseVector:
         """From numbers, or from one sequence of them."""
         is_sequence = len(elements) == 1 and not isinstance(elements[0], int | float)
-        return DenseVector(elements[0] if is_sequence else elements)
+        return cls._TYPE._classes()[0](elements[0] if is_sequence else elements)
 
-    @staticmethod
-    def zeros(size: int) -> DenseVector:
-        return DenseVector([0.0] * size)
+    @classmethod
+    def zeros(cls, size: int) -> DenseVector:
+        return cls.dense([0.0] * size)
 
     @staticmethod
     def squared_distance(v1: Any, v2: Any) -> Any:
-        return _vector(v1).squared_distance(v2)
+        return as_vector(v1).squared_distance(v2)
 
     @staticmethod
     def norm(vector: Any, p: Any) -> Any:
-        return _vector(vector).norm(p)
+        return as_vector(vector).norm(p)
 
 
-def _require(holds: Any, message: str) -> None:
+def require(holds: Any, message: str) -> None:
     """The class of the error is PySpark's."""
     if not holds:
         raise AssertionError(message)
 
 
 def _check_sizes(vector: Vector, size: int) -> None:
-    _require(len(vector) == size, f"The sizes differ: {len(vector)} and {size}.")
+    require(len(vector) == size, f"The sizes differ: {len(vector)} and {size}.")
 
 
-def _numbers(given: Any, dtype: str) -> np.ndarray:
+def as_numbers(given: Any, dtype: str) -> np.ndarray:
     import numpy as np
 
     return np.frombuffer(given, dtype) if isinstance(given, bytes) else np.atleast_1d(np.asarray(given, dtype))
@@ -299,10 +311,15 @@ def _numbers(given: Any, dtype: str) -> np.ndarray:
 def _dense(value: Any) -> np.ndarray:
     if hasattr(value, "toarray"):  # One of SciPy's sparse columns.
         return value.toarray().ravel()
-    return value.toArray() if isinstance(value, Vector) else _numbers(value, "float64")
+    return value.toArray() if isinstance(value, Vector) else as_numbers(value, "float64")
 
 
-def _vector(value: Any) -> DenseVector | SparseVector:
+def as_vector(value: Any) -> DenseVector | SparseVector:
+    """From a vector, a sequence of numbers, or one of SciPy's sparse columns."""
+    if hasattr(value, "tocsc"):
+        require(value.shape[1] == 1, "A sparse matrix that stands for a vector must have one column.")
+        column = value.tocsc().sorted_indices()
+        return SparseVector(value.shape[0], column.indices, column.data)
     return value if isinstance(value, DenseVector | SparseVector) else DenseVector(_dense(value))
 
 
@@ -312,7 +329,7 @@ def _as_long_as(vector: Vector, other: Any) -> np.ndarray:
     return array
 
 
-def _rounded(number: float) -> str:
+def rounded(number: float) -> str:
     return str(round(float(number), 4))
 
 

@@ -16,7 +16,7 @@ from pyrite.engine.cancellation import on_cancel
 from pyrite.model import types as t
 from pyrite.model.errors import PySparkException, PySparkRuntimeError
 from pyrite.native import errors
-from pyrite.native.kernels import Kernel, kernels_in
+from pyrite.native.kernels import Kernel, adopt, find, kernels_in
 from pyrite.native.types import duck_type
 
 if TYPE_CHECKING:
@@ -58,6 +58,8 @@ class Instance:
         self._idle: list[Cursor] = []
         self._is_closed = False
         self._registered: set[str] = set()
+        self._passing: set[str] = set()
+        """The registered kernels that don't last."""
 
     def close(self) -> None:
         with self._lock:
@@ -129,11 +131,22 @@ class Instance:
             self._check_open()
             if self._connection is None:
                 self._connection = self._connect()
-            for kernel in kernels:
-                if kernel.name not in self._registered:
-                    _register(self._connection, kernel)
-                    self._registered.add(kernel.name)
+            if kernels:
+                self._register(self._connection, kernels)
             return self._idle.pop() if reused and self._idle else self._connection.cursor()
+
+    def _register(self, connection: Cursor, kernels: Sequence[Kernel]) -> None:
+        adopt(kernels)
+        for name in [name for name in self._passing if find(name) is None]:
+            connection.remove_function(name)
+            self._passing.remove(name)
+            self._registered.remove(name)
+        for kernel in kernels:
+            if kernel.name not in self._registered:
+                _create_function(connection, kernel)
+                self._registered.add(kernel.name)
+                if not kernel.lasts:
+                    self._passing.add(kernel.name)
 
     def _connect(self) -> Cursor:
         import duckdb
@@ -252,10 +265,14 @@ def _guarded(cursor: Cursor) -> Iterator[None]:
         raise
 
 
-def _register(connection: Cursor, kernel: Kernel) -> None:
+def _create_function(connection: Cursor, kernel: Kernel) -> None:
+    name, lasting = kernel.name, kernel if kernel.lasts else None
+
     def run(*columns: Any) -> Any:
+        current = lasting or find(name)
+        assert current is not None, f"{name} outlived its plan"
         try:
-            return kernel.run(*columns)
+            return current.run(*columns)
         except PySparkException as error:
             raise RuntimeError(errors.tagged(error)) from None
 

@@ -8,9 +8,13 @@ from __future__ import annotations
 import os
 import re
 import threading
+import weakref
 from collections.abc import Callable, Hashable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from dataclasses import dataclass
+from itertools import count
+from typing import TYPE_CHECKING, Any
 
+from pyrite.engine import task
 from pyrite.model import types as t
 from pyrite.native.sql import ONCE, RAISES
 from pyrite.native.types import duck_type
@@ -25,11 +29,14 @@ _NAME = re.compile(r"\bkernel_\d+_\w+(?=\()")
 # A worker has kernels of its own beside those that it adopts from the driver.
 _PROCESS = f"{int.from_bytes(os.urandom(4)):010}"
 _lock = threading.Lock()
-_names: dict[Hashable, str] = {}
-_kernels: dict[str, Kernel] = {}
+_numbers = count()
+_built_in: dict[Hashable, Kernel] = {}
+_kernels: weakref.WeakValueDictionary[str, Kernel] = weakref.WeakValueDictionary()
+_adopted: weakref.WeakKeyDictionary[task.Task, set[Kernel]] = weakref.WeakKeyDictionary()
 
 
-class Kernel(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Kernel:
     name: str
     function: Callable[..., Any]
     constants: tuple[Hashable, ...]
@@ -39,6 +46,12 @@ class Kernel(NamedTuple):
     sees_nulls: bool
     stays: bool
     """Whether DuckDB must not move it, to where it would see more rows."""
+    lasts: bool = True
+    """If not, it is forgotten with the last plan or task that holds it."""
+
+    def call(self, arguments: Sequence[str]) -> str:
+        values = (f"CAST({sql} AS {duck_type(kind)})" for sql, kind in zip(arguments, self.takes, strict=True))
+        return f"{ONCE}{self.name}({', '.join(values)})"
 
     def run(self, *columns: pa.Array | pa.ChunkedArray) -> pa.Array:
         import pyarrow as pa
@@ -85,6 +98,18 @@ def arrow_kernel(
     return RAISES + _call(function, returns, arguments, constants, False, True, stays)
 
 
+def owned_kernel(function: Callable[..., Any], takes: Sequence[t.DataType], returns: t.DataType) -> Kernel:
+    """An Arrow kernel whose function holds data, such as a model. It lives for as long as something refers to it."""
+    with _lock:
+        return _new("owned", function, (), tuple(takes), returns, False, True, True, False)
+
+
+def _new(label: str, *details: Any) -> Kernel:
+    name = f"kernel_{_PROCESS}{next(_numbers)}_" + re.sub(r"\W", "", label).strip("_")
+    kernel = _kernels[name] = Kernel(name, *details)
+    return kernel
+
+
 def _call(
     function: Callable[..., Any],
     returns: t.DataType,
@@ -99,18 +124,23 @@ def _call(
     # With its repr, since 1, 1.0 and True are equal but are not the same constant.
     key = (details, repr(constants))
     with _lock:
-        if key not in _names:
-            name = _names[key] = f"kernel_{_PROCESS}{len(_names)}_" + re.sub(r"\W", "", function.__name__).strip("_")
-            _kernels[name] = Kernel(name, *details)
-    values = ", ".join(f"CAST({sql} AS {duck_type(kind)})" for sql, kind in arguments)
-    return f"{ONCE}{_names[key]}({values})"
+        if key not in _built_in:
+            _built_in[key] = _new(function.__name__, *details)
+    return _built_in[key].call([sql for sql, _ in arguments])
+
+
+def find(name: str) -> Kernel | None:
+    return _kernels.get(name)
 
 
 def kernels_in(sql: str) -> list[Kernel]:
-    return [_kernels[name] for name in set(_NAME.findall(sql)) if name in _kernels] if "kernel_" in sql else []
+    return list(filter(None, map(find, set(_NAME.findall(sql))))) if "kernel_" in sql else []
 
 
 def adopt(kernels: Sequence[Kernel]) -> None:
-    """Have `kernels_in` find those of another process."""
+    """Have those of another process found by name, until the task ends."""
+    running = task.current()
     for kernel in kernels:
-        _kernels.setdefault(kernel.name, kernel)
+        known = _kernels.setdefault(kernel.name, kernel)
+        if running is not None:
+            _adopted.setdefault(running, set()).add(known)

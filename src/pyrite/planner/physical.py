@@ -20,7 +20,7 @@ from pyrite.model.errors import not_implemented
 from pyrite.model.expressions import Binding, OuterReference
 from pyrite.model.tree import deep_stack, new_id
 from pyrite.native.database import BATCH_ROWS, Database
-from pyrite.native.kernels import kernels_in
+from pyrite.native.kernels import Kernel, kernels_in
 from pyrite.planner import plans as p
 from pyrite.planner.codegen.generator import Generator
 from pyrite.planner.codegen.relation import Need, Order
@@ -135,7 +135,7 @@ class Fragment:
                 self._shuffles[dataset] = _to_driver(dataset, self._database)
         positions = {dataset: position for position, dataset in enumerate(self._shuffles)}
         streams = [(name, positions[dataset], schema) for name, (dataset, schema) in self._streams.items()]
-        operator = _RunStatement(self.tables, streams, self._preparations, run)
+        operator = _RunStatement(self.tables, streams, self._preparations, run, kernels_in(self.sql))
         return Dataset(operator, 1, list(self._shuffles.values()), on_driver=True)
 
 
@@ -151,6 +151,8 @@ class _RunStatement(NamedTuple):
     streams: Sequence[tuple[str, int, t.StructType]]
     preparations: Sequence[Callable[[], None]]
     run: Callable[[dict[str, Any]], Iterator[Any]]
+    kernels: Sequence[Kernel]
+    """Kept alive, since the dataset may outlive the plan."""
 
     def compute(self, partition: Partition) -> Iterator[Any]:
         for prepare in self.preparations:

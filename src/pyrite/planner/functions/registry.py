@@ -101,7 +101,7 @@ class Function:
     """Which of "ignore_nulls" and "within_group" a call may have. With "whole_partition", a call that has
     WITHIN GROUP or takes none can't be given an ordered or framed window."""
     payload: Any = None
-    """For a user's function, whatever runs it."""
+    """For a user's function or a model, whatever runs it."""
     inline: Callable[..., Expr] | None = None
     """For a function that is written in SQL: from the analyzer and the arguments, what the call stands for."""
 

@@ -11,7 +11,6 @@ from collections.abc import Sequence
 from pyrite.model.expressions import Attribute, Expr
 from pyrite.planner import plans as p
 from pyrite.planner.calls import Apply, Subquery
-from pyrite.planner.functions.registry import Kind
 from pyrite.planner.operators.logic import OR, conjunction, conjuncts
 from pyrite.planner.plans import Plan
 from pyrite.planner.python.calls import is_equality, runs_python
@@ -29,8 +28,8 @@ def push_filters(plan: Plan) -> Plan:
 def _is_cheap(expr: Expr) -> bool:
     """Whether it may be computed a second time."""
     for size, part in enumerate(expr.walk()):
-        is_python = isinstance(part, Apply) and part.function.kind is Kind.PYTHON
-        if part.varies or is_python or isinstance(part, Subquery) or size > _MAX_SIZE:
+        is_costly = isinstance(part, Apply) and part.function.payload is not None
+        if part.varies or is_costly or isinstance(part, Subquery) or size > _MAX_SIZE:
             return False
     return True
 

@@ -1,0 +1,62 @@
+"""The driver's threads, for kernels that run without Python's lock."""
+
+from __future__ import annotations
+
+import sys
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from functools import cache
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_lock = threading.Lock()
+_running = 0
+_limits: Any = None
+
+
+@cache
+def pool(threads: int) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(threads, "pyrite-arrays")
+
+
+def side_by_side(function: Callable[[T], R], items: Sequence[T], threads: int, stop: Callable[[], object]) -> list[R]:
+    """Like `map`. The caller takes the first item itself. After an error, `stop` tells the others to end soon."""
+    if len(items) < 2:
+        return list(map(function, items))
+    with _one_blas_thread():
+        futures = [pool(threads).submit(function, item) for item in items[1:]]
+        try:
+            return [function(items[0]), *[future.result() for future in futures]]
+        except BaseException:
+            stop()
+            wait(futures)
+            raise
+
+
+@cache
+def _libraries(has_scipy: bool) -> Any:
+    """SciPy brings a BLAS of its own, so they are looked for again once it is loaded."""
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
+@contextmanager
+def _one_blas_thread() -> Iterator[None]:
+    """While all cores have a block, threads inside the matrix products would only wait for each other."""
+    global _running, _limits
+    with _lock:
+        if not _running:
+            _limits = _libraries("scipy.linalg" in sys.modules).limit(limits=1, user_api="blas")
+        _running += 1
+    try:
+        yield
+    finally:
+        with _lock:
+            _running -= 1
+            if not _running:
+                _limits.restore_original_limits()

@@ -1,0 +1,1 @@
+"""Finding groups among vectors."""

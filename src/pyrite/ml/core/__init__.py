@@ -1,0 +1,1 @@
+"""What Pyrite's own estimators and transformers are built from."""

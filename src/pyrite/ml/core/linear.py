@@ -1,0 +1,74 @@
+"""What the estimators and models with linear margins share."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+
+from pyrite.ml.core.examples import Training
+from pyrite.ml.core.prediction import BuiltinPredictionModel, BuiltinPredictor
+from pyrite.ml.core.vector_arrays import Matrix
+from pyrite.ml.solvers import linear
+from pyrite.ml.solvers.linear import Fit, Penalty, Problem
+from pyrite.model.vectors import DenseVector, Vector
+
+M = TypeVar("M", bound=BuiltinPredictionModel)
+
+
+class LinearLearner(BuiltinPredictor[M]):
+    """A subclass states its problem, and makes a model of the solution."""
+
+    @abstractmethod
+    def _problem(self, data: Training) -> Problem | Any:
+        """Or the solution, if it takes no search."""
+
+    @abstractmethod
+    def _model(self, data: Training, fit: Any) -> M: ...
+
+    def _penalty(self) -> Penalty:
+        values = self._values
+        l1_share = values.elasticNetParam if self.hasParam("elasticNetParam") else 0.0
+        return Penalty(values.regParam, l1_share, values.standardization)
+
+    def _posed(self, data: Training, loss: linear.Loss, **details: Any) -> Problem:
+        values = self._values
+        given = {"has_intercept": values.fitIntercept, "max_iter": values.maxIter, "tol": values.tol} | details
+        return Problem(data, loss, given.pop("penalty", None) or self._penalty(), **given)
+
+    def _train(self, data: Training) -> M:
+        return next(self._train_all([self], data))
+
+    @staticmethod
+    def _train_all(learners: Sequence[Any], data: Training) -> Iterator[M]:
+        """They share each pass over the data."""
+        posed = [learner._problem(data) for learner in learners]
+        fits = iter(linear.solve([each for each in posed if isinstance(each, Problem)]))
+        for learner, each in zip(learners, posed, strict=True):
+            yield learner._model(data, next(fits) if isinstance(each, Problem) else each)
+
+
+class SingleMargin(BuiltinPredictionModel):
+    """For a model whose state has `coefficients` and an `intercept`."""
+
+    @property
+    def coefficients(self) -> Vector:
+        return DenseVector(self._state.coefficients.copy())
+
+    @property
+    def intercept(self) -> float:
+        return self._state.intercept
+
+    @property
+    def numFeatures(self) -> int:
+        return len(self._state.coefficients)
+
+    def _margin(self, x: Matrix) -> np.ndarray:
+        return x @ self._state.coefficients + self._state.intercept
+
+
+def single(fit: Fit) -> tuple[np.ndarray, float]:
+    """The coefficients and the intercept of a fit with one output."""
+    return fit.coefficients[0], float(fit.intercepts[0])

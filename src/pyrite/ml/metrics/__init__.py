@@ -1,0 +1,1 @@
+"""Measures of predictions, for evaluators, summaries and `mllib`. Each is a query that leaves few rows."""

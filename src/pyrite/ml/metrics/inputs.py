@@ -1,0 +1,51 @@
+"""The columns that a measure reads, with the checks that keep it from passing over bad rows."""
+
+from __future__ import annotations
+
+from pyrite.arrays.columns import computed
+from pyrite.ml.core.columns import column_of, field_of, number_column, vector_column
+from pyrite.ml.core.vector_arrays import VectorArray, bad_column
+from pyrite.model import types as t
+from pyrite.model.errors import IllegalArgumentException
+from pyrite.native.buffers import as_arrow
+from pyrite.sql import Column, DataFrame
+from pyrite.sql import functions as F
+
+
+def refusing(value: Column, is_bad: Column, name: str, fault: str) -> Column:
+    """`value`, in a query that fails if a row `is_bad`."""
+    return F.when(is_bad, F.raise_error(F.lit(str(bad_column(name, fault))))).otherwise(value)
+
+
+def present(frame: DataFrame, name: str, column: Column | None = None) -> Column:
+    column = column_of(frame, name) if column is None else column
+    return refusing(column, column.isNull(), name, "has a NULL")
+
+
+def number(frame: DataFrame, name: str) -> Column:
+    return present(frame, name, number_column(frame, name))
+
+
+def weight(frame: DataFrame, name: str | None) -> Column:
+    if not name:
+        return F.lit(1.0)
+    value = number_column(frame, name)
+    is_bad = value.isNull() | ~value.between(0.0, 1.7e308)
+    return refusing(value, is_bad, name, "has a weight that is NULL, negative, NaN or infinite")
+
+
+def score(frame: DataFrame, name: str) -> Column:
+    """A number, or the second of each vector."""
+    if isinstance(field_of(frame, name).dataType, t.NumericType):
+        return number(frame, name)
+
+    def second(vectors: object) -> object:
+        if (scores := VectorArray(vectors, name).dense()).shape[1] < 2:
+            raise bad_column(name, "needs a score for each of two classes")
+        return as_arrow(scores[:, 1])
+
+    return computed(second, t.DOUBLE, vector_column(frame, name))
+
+
+def no_rows() -> IllegalArgumentException:
+    return IllegalArgumentException("There are no predictions to measure, or their weights are all 0.")
