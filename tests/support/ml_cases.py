@@ -68,6 +68,12 @@ def examples(spark, ml, x, partitions=2, sparse=False, **columns):
     return frame if partitions == 2 else frame.repartition(partitions)
 
 
+def added(transformer, frame):
+    """The columns that it adds, and their metadata."""
+    result = transformer.transform(frame).drop(*frame.columns)
+    return result, [field.metadata for field in result.schema]
+
+
 def plain(value):
     """As JSON. A DataFrame gives its types and its rows, and a vector says which form it has."""
     kind = type(value).__name__
