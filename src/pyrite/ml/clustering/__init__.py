@@ -1,1 +1,4 @@
-"""Finding groups among vectors."""
+"""Models that find groups among rows."""
+
+from pyrite.ml.clustering.base import ClusteringSummary
+from pyrite.ml.clustering.kmeans import KMeans, KMeansModel, KMeansSummary

@@ -1,0 +1,135 @@
+"""The centres that k-means starts from. Rows are drawn by their weight, and their position decides their luck."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pyrite.arrays import Blocks, Place
+from pyrite.ml.clustering.centers import Centers, Nearest, squared_lengths, stacked
+from pyrite.ml.clustering.lloyd import noted_lengths, totals_of
+from pyrite.ml.core import draws
+from pyrite.ml.core.examples import Examples
+from pyrite.ml.core.vector_arrays import Matrix, dense
+
+_LOCAL_ITERATIONS = 30
+_LOCAL_TRIES = 3
+
+
+class _Drawn(NamedTuple):
+    x: Matrix
+    positions: np.ndarray
+    keys: np.ndarray
+
+    def best(self, count: int) -> _Drawn:
+        kept = np.sort(np.argsort(self.keys)[:count])
+        return _Drawn(*[each[kept] for each in self])
+
+
+def _joined(*parts: _Drawn) -> _Drawn:
+    x, positions, keys = zip(*parts, strict=True)
+    return _Drawn(stacked(list(x)), np.concatenate(positions), np.concatenate(keys))
+
+
+def _lottery(block: Examples, place: Place, odds: np.ndarray, count: int, seed: int, step: int) -> _Drawn:
+    """The block's entrants for a draw of `count` rows without replacement. The least keys win."""
+    with np.errstate(divide="ignore", over="ignore"):
+        keys = -np.log(draws.uniforms(seed, place.start, len(odds), step)) / odds
+    rows = np.sort(np.argpartition(keys, min(count, len(keys)) - 1)[:count])
+    rows = rows[odds[rows] > 0]
+    return _Drawn(block.x[rows], rows + place.start, keys[rows])
+
+
+def _by_weight(block: Examples, place: Place, count: int, seed: int) -> _Drawn:
+    return _lottery(block, place, block.w, count, seed, 0)
+
+
+def _sample(blocks: Blocks[Examples], count: int, seed: int) -> _Drawn:
+    return blocks.reduce(_by_weight, lambda *both: _joined(*both).best(count), count, seed, placed=True)
+
+
+def sampled_rows(blocks: Blocks[Examples], count: int, seed: int) -> Matrix:
+    """At most `count`, in their order."""
+    return _sample(blocks, count, seed).x
+
+
+def at_random(blocks: Blocks[Examples], k: int, seed: int) -> np.ndarray:
+    """Fewer than `k` if some of the drawn rows are equal."""
+    rows = sampled_rows(blocks, k, seed)
+    return dense(rows[np.unique(Centers(rows).nearest(rows).labels)])
+
+
+def _nearest_candidates(block: Examples, place: Place, rounds: list[Centers]) -> Nearest:
+    """Among those of all rounds. The notes spare it the rounds that it has seen."""
+    seen, best = place.notes.get("seeding", (0, None))
+    for number in range(seen, len(rounds)):
+        found = rounds[number].nearest(block.x, noted_lengths(block, place))
+        if best is not None:
+            labels = np.where(found.distances < best.distances, found.labels + sum(map(len, rounds[:number])), best[0])
+            found = found._replace(labels=labels, distances=np.minimum(found.distances, best.distances))
+        best = found
+    place.notes["seeding"] = len(rounds), best
+    return best
+
+
+def _by_distance(block: Examples, place: Place, rounds: list[Centers], count: int, seed: int) -> _Drawn:
+    odds = _nearest_candidates(block, place, rounds).distances * block.w
+    return _lottery(block, place, odds, count, seed, len(rounds))
+
+
+def _support(block: Examples, place: Place, rounds: list[Centers]) -> np.ndarray:
+    labels = _nearest_candidates(block, place, rounds).labels
+    del place.notes["seeding"]
+    return np.bincount(labels, block.w, sum(map(len, rounds)))
+
+
+def in_parallel(blocks: Blocks[Examples], k: int, steps: int, seed: int, is_cosine: bool) -> np.ndarray:
+    """k-means||: each step draws 2k candidates that are far from the earlier ones, and the driver clusters them.
+
+    There are fewer than `k` centres only if there are fewer distinct rows. They are numbered in the order of the rows.
+    """
+    drawn = [_sample(blocks, 1, seed)]
+    rounds = [Centers(drawn[0].x)]
+    while len(rounds) <= steps or sum(map(len, rounds)) < k:
+        new = blocks.reduce(_by_distance, lambda *both: _joined(*both).best(2 * k), rounds, 2 * k, seed, placed=True)
+        if not len(new.keys):
+            break
+        distinct = np.unique(Centers(new.x).nearest(new.x).labels)
+        drawn.append(_Drawn(*[each[distinct] for each in new]))
+        rounds.append(Centers(drawn[-1].x))
+    everyone, weights = _joined(*drawn), blocks.sum(_support, rounds, placed=True)
+    order = np.argsort(everyone.positions)
+    candidates = Examples(everyone.x[order], np.empty(0), weights[order])
+    if len(order) <= k:
+        return dense(candidates.x)
+    tries = (_clustered(candidates, k, draws.generator(seed, 0, n), is_cosine) for n in range(1, _LOCAL_TRIES + 1))
+    _, centers = min(tries, key=lambda tried: tried[0])
+    firsts = np.full(len(centers), len(order))
+    np.minimum.at(firsts, Centers(centers).nearest(candidates.x).labels, np.arange(len(order)))
+    return centers[np.argsort(firsts)]
+
+
+def _clustered(points: Examples, k: int, draw: np.random.Generator, is_cosine: bool) -> tuple[float, np.ndarray]:
+    """The cost and the centres of k-means on a few points."""
+    centers, cost = dense(points.x[_spread_out(points, k, draw)]), np.inf
+    for _ in range(_LOCAL_ITERATIONS):
+        totals = totals_of(points, Centers(centers))
+        if totals.cost >= cost:
+            break
+        centers, cost = totals.means(centers, is_cosine), totals.cost
+    return cost, centers
+
+
+def _spread_out(points: Examples, k: int, draw: np.random.Generator) -> list[int]:
+    """Greedy k-means++: each next row is the best of a few that are drawn by their distance from those before."""
+    lengths, chosen = squared_lengths(points.x), list[int]()
+    odds, least = points.w, np.full(len(points.w), np.inf)
+    while len(chosen) < k and odds.any():
+        rows = draw.choice(len(odds), 2 + int(np.log(k)), p=odds / odds.sum())
+        options = [np.minimum(least, Centers(points.x[[row]]).nearest(points.x, lengths).distances) for row in rows]
+        best = int(np.argmin(np.array(options) @ points.w))
+        chosen.append(rows[best])
+        least = options[best]
+        odds = least * points.w
+    return chosen
