@@ -1,12 +1,13 @@
-"""The command line: `pyrite submit`, `pyrite shell` and `pyrite sql`."""
+"""The command line: `pyrite submit`, `shell`, `sql`, `history` and `check`."""
 
 from __future__ import annotations
 
 import argparse
 import sys
+from collections.abc import Callable
 from typing import NoReturn
 
-from pyrite.cli import launch, prompts, submit
+from pyrite.cli import history, launch, prompts, submit
 from pyrite.model.activation import activate
 from pyrite.model.errors import PySparkException
 from pyrite.model.version import SPARK_VERSION
@@ -25,9 +26,12 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action=_ShowVersion, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
-    def command(name: str, summary: str) -> argparse.ArgumentParser:
+    def command(
+        name: str, summary: str, add_options: Callable[..., None] = launch.add_options
+    ) -> argparse.ArgumentParser:
         subparser = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
-        launch.add_options(subparser)
+        add_options(subparser)
+        subparser.set_defaults(starts_application=add_options is launch.add_options)
         return subparser
 
     run = command("submit", "run a PySpark program, as spark-submit does")
@@ -42,13 +46,16 @@ def _parser() -> argparse.ArgumentParser:
     source.add_argument("-e", dest="text", metavar="SQL", help="run these statements")
     source.add_argument("-f", dest="file", metavar="FILE", help="run the statements in this file")
     sql.set_defaults(run=prompts.sql)
+
+    command("history", "show event logs in the web UI", history.add_options).set_defaults(run=history.run)
     return parser
 
 
 def main() -> NoReturn:
     options = _parser().parse_args()
     try:
-        launch.apply(options)
+        if options.starts_application:
+            launch.apply(options)
     except (OSError, PySparkException) as error:
         sys.exit(f"pyrite: {error}")
     activate()

@@ -33,11 +33,15 @@ def _enable_line_editing(names: dict[str, Any]) -> None:
 
 
 def python_shell(options: argparse.Namespace) -> int:
+    from pyrite.engine.engine import Engine
+
+    Engine.watches_all = True
     spark = _session()
     names = {"__name__": "__main__", "spark": spark, "sc": spark.sparkContext, "sql": spark.sql}
     sys.path[0] = ""
     _enable_line_editing(names)
-    code.interact(f"Pyrite, matching Spark {SPARK_VERSION}. `spark` and `sc` are ready.", local=names, exitmsg="")
+    banner = f"Pyrite, matching Spark {SPARK_VERSION}. `spark` and `sc` are ready; `sc.uiWebUrl` opens the web UI."
+    code.interact(banner, local=names, exitmsg="")
     return 0
 
 

@@ -95,6 +95,8 @@ class TaskEnded(NamedTuple):
     """`succeeded`, `failed`, `crashed`, `executor lost`, `input lost`, or `discarded` if it was no longer wanted."""
     seconds: float
     metrics: Mapping[str, float]
+    error: str = ""
+    statements: Sequence[Any] = ()
 
 
 class StageRolledBack(NamedTuple):
@@ -106,7 +108,27 @@ class StageEnded(NamedTuple):
     succeeded: bool
 
 
-Notice = JobStarted | StageStarted | TaskEnded | StageRolledBack | StageEnded
+class Report(NamedTuple):
+    """Any other event of the event log. Its fields are data for JSON, so they keep no lineage alive."""
+
+    event: str
+    fields: Mapping[str, Any]
+
+
+def error_text(error: BaseException) -> str:
+    """An error as notices have it."""
+    try:
+        return shortened(f"{type(error).__name__}: {error}", 10_000)
+    except Exception:  # A user's `__str__` must not end the scheduler's thread.
+        return type(error).__name__
+
+
+def shortened(text: str, length: int) -> str:
+    """It is cut between words, since half of a URL would no longer show which part is its password."""
+    return text if len(text) <= length else text[:length].rpartition(" ")[0] + " …"
+
+
+Notice = JobStarted | StageStarted | TaskEnded | StageRolledBack | StageEnded | Report
 Command = (
     Launch | Kill | Resume | Accumulate | FinishJob | FailJob | DeleteFiles | CopyBlock | Merge | SetTimer | Notice
 )

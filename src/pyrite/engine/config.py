@@ -9,6 +9,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from pyrite.engine.scheduler import Policy, Pool, Speculation
+from pyrite.engine.status import Retained
 from pyrite.model.errors import IllegalArgumentException, not_implemented
 from pyrite.model.settings import Setting, boolean, byte_size, positive_int
 
@@ -67,8 +68,18 @@ SPECULATION_QUANTILE = Setting("spark.speculation.quantile", "0.9", _fraction)
 SPECULATION_MULTIPLIER = Setting("spark.speculation.multiplier", "3", float)
 SPECULATION_MIN_TIME = Setting("spark.speculation.minTaskRuntime", "100ms", seconds)
 SHOW_PROGRESS = Setting("spark.ui.showConsoleProgress", "true", boolean)
+RETAINED_JOBS = Setting("spark.ui.retainedJobs", "1000", positive_int)
+RETAINED_TASKS = Setting("spark.ui.retainedTasks", "200000", positive_int)
+RETAINED_QUERIES = Setting("spark.sql.ui.retainedExecutions", "1000", positive_int)
+RETAINED_BATCHES = Setting("spark.streaming.ui.retainedBatches", "1000", positive_int)
 EVENT_LOG = Setting("spark.eventLog.enabled", "false", boolean)
 EVENT_LOG_DIR = Setting("spark.eventLog.dir", "/tmp/spark-events", str)
+
+
+def retained(settings: Mapping[str, str]) -> Retained:
+    limits = RETAINED_JOBS, RETAINED_TASKS, RETAINED_QUERIES, RETAINED_BATCHES
+    jobs, tasks, queries, batches = (limit.get(settings) for limit in limits)
+    return Retained(jobs, tasks, queries, batches, others=100)
 
 
 def is_cluster(master: str) -> bool:

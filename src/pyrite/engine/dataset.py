@@ -120,6 +120,11 @@ class Dataset:
         self.barrier = barrier
         self.nesting = nesting
 
+    def describe(self) -> str:
+        """Its operator and id, and what the operator's own `outline` says."""
+        title = f"{type(self.operator).__name__.lstrip('_')}[{self.id}]"
+        return f"{title} {self.operator.outline()}" if hasattr(self.operator, "outline") else title
+
     def reads(self, number: int) -> list[tuple[Dataset, int] | Shuffle]:
         """The inputs of a partition: partitions of parents, and shuffles."""
         inputs: list[tuple[Dataset, int] | Shuffle] = []

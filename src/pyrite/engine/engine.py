@@ -10,9 +10,10 @@ import threading
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from queue import Empty, SimpleQueue
 from types import FrameType
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol
 
 from pyrite.engine import codec, config
 from pyrite.engine import commands as cmd
@@ -64,7 +65,14 @@ class _ThreadState(threading.local):
 class Engine:
     """Runs jobs for one application. Any thread may call it."""
 
-    def __init__(self, master: str, settings: Mapping[str, str]) -> None:
+    watches_all: ClassVar[bool] = False
+    """Set where a person is at the keyboard: each engine `is_watched` from its start."""
+
+    def __init__(
+        self, master: str, settings: Mapping[str, str], later_settings: Callable[[], Mapping[str, str]] = dict
+    ) -> None:
+        """`later_settings` gives those that the program has set since, for observers to show."""
+        self.settings = lambda: {**settings, **later_settings()}
         self.is_cluster = config.is_cluster(master)
         self.cores, max_failures = (config.machine_cores(), None) if self.is_cluster else config.parse_master(master)
         """Those of the executors."""
@@ -73,13 +81,15 @@ class Engine:
         """The memory budget, if the user has set one."""
         self.budget = config.Budget.of(settings, self.cores)
         self.scratch = Scratch(config.LOCAL_DIR.find(settings), self.budget.cache + self.cores * self.budget.task // 4)
-        self.status = Status()
+        self.status = Status(config.retained(settings))
         self.accumulators: weakref.WeakValueDictionary[int, Total] = weakref.WeakValueDictionary()
         self.thread = _ThreadState()
         """Its `properties` go with each job of the calling thread. Replace them; never change them in place."""
         policy = config.policy_of(settings, max_failures, self.budget)
         self._shows_progress = config.SHOW_PROGRESS.get(settings)
         self._log = self._open_log(settings)
+        self.is_watched = self.watches_all or self._log is not None
+        """Whether it is worth some time to describe and profile each query."""
         self.backend: Backend
         if self.is_cluster:
             from pyrite.engine import ray
@@ -92,6 +102,7 @@ class Engine:
         self._site = Site(self.backend.driver_host, self.scratch, self.budget.task)
         self._scheduler = Scheduler(self.backend.hosts, self.backend.driver_host, policy)
         self._job_ids = itertools.count()
+        self.query_ids = itertools.count()
         self._running: dict[int, tuple[Mapping[str, str], Callable[[BaseException], None]]] = {}
         """Each job's properties, and how to cancel it."""
         self._preparations: weakref.WeakKeyDictionary[Dataset, Callable[[Dataset], None]] = weakref.WeakKeyDictionary()
@@ -99,7 +110,37 @@ class Engine:
         """The bytes of arrays that the libraries keep in the driver's memory, by their owner's id."""
         self._pid = os.getpid()
         observers = [self.status.observe, *([self._log.observe] if self._log else [])]
+        hosts = {cmd.DRIVER: self.backend.driver_host, **self.backend.hosts}
         self._loop = Loop(self._scheduler, self.backend, observers)
+        for executor, host in hosts.items():
+            self.report("executor added", executor=executor, host=host)
+
+    def facts(self) -> dict[str, Any]:
+        """What the event log's first line says of the application."""
+        from getpass import getuser
+
+        settings = self.settings()
+        try:
+            user = os.environ.get("SPARK_USER") or getuser()
+        except (KeyError, OSError):  # A container may run as a user who has no name.
+            user = "unknown"
+        id, name = settings.get("spark.app.id", "local"), settings.get("spark.app.name", "")
+        return {"id": id, "name": name, "cores": self.cores, "user": user, "cache_bytes": self.budget.cache}
+
+    def report(self, event: str, **fields: Any) -> None:
+        """Tell the observers of an event that the scheduler knows nothing of."""
+        if os.getpid() == self._pid:
+            self._loop.announce(cmd.Report(event, fields))
+
+    def post_report(self, event: str, **fields: Any) -> None:
+        """As `report`, but after all that the scheduler has been told so far. A finalizer may call it."""
+        self._loop.post(partial(self._loop.announce, cmd.Report(event, fields)))
+
+    def report_cache(self, owner: object, **fields: Any) -> None:
+        """Tell the observers of data that is kept outside the engine's blocks, for as long as `owner` lives."""
+        id = new_id()
+        self.report("cache added", cache=id, **fields, site=_call_site())
+        weakref.finalize(owner, self.post_report, "cache dropped", cache=id).atexit = False
 
     @property
     def cache_used(self) -> int:
@@ -179,8 +220,10 @@ class Engine:
                 return statistics
             self.drop(shuffle)
 
-    def cache(self, dataset: Dataset, level: StorageLevel = StorageLevel.MEMORY_ONLY) -> None:
+    def cache(self, dataset: Dataset, level: StorageLevel = StorageLevel.MEMORY_ONLY, name: str | None = None) -> None:
         self._loop.post(ev.DatasetPersisted(dataset.id, level))
+        facts = {"name": str(name or dataset.describe()), "level": str(level), "partitions": dataset.num_partitions}
+        self.post_report("cache added", cache=dataset.id, **facts, site=_call_site())
         self._drop_when_collected(dataset)
 
     def drop(self, owner: Dataset | Shuffle, blocking: bool = False) -> None:
@@ -220,7 +263,7 @@ class Engine:
         folder = config.EVENT_LOG_DIR.get(settings).removeprefix("file://").removeprefix("file:")
         if "://" in folder:
             raise not_implemented(f"an event log at {folder}")
-        return EventLog(folder, settings, self.cores)
+        return EventLog(folder, self.settings, self.facts())
 
     def _drop_when_collected(self, owner: Dataset | Shuffle) -> None:
         weakref.finalize(owner, self._loop.post, ev.Dropped(owner.id, forever=True)).atexit = False

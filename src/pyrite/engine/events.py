@@ -31,6 +31,7 @@ class TaskDone(NamedTuple):
     updates: bytes | None = None
     """What the task added to accumulators."""
     metrics: Mapping[str, float] = {}
+    statements: Sequence[Any] = ()
 
 
 class TaskFailed(NamedTuple):

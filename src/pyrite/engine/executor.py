@@ -53,7 +53,8 @@ def run_task(work: Work, site: Site, on_driver: bool = False) -> TaskDone | Inpu
             return InputLost(work.info.task, list(dict.fromkeys(task.lost)))
         raise
     task.metrics["cpu_seconds"] = time.thread_time() - started
-    return TaskDone(work.info.task, output, list(inputs.stored.values()), updates, dict(task.metrics))
+    stored = list(inputs.stored.values())
+    return TaskDone(work.info.task, output, stored, updates, dict(task.metrics), task.statements)
 
 
 class _Inputs:

@@ -32,7 +32,7 @@ Mailbox = SimpleQueue[DriverTask | cmd.Accumulate | cmd.FinishJob | cmd.FailJob]
 
 class Loop:
     def __init__(
-        self, scheduler: Scheduler, backend: Backend, observers: Sequence[Callable[[cmd.Command], None]]
+        self, scheduler: Scheduler, backend: Backend, observers: Sequence[Callable[[cmd.Command, float], None]]
     ) -> None:
         self.mailboxes: dict[int, Mailbox] = {}
         self.ended: BaseException | None = None
@@ -56,9 +56,10 @@ class Loop:
     def announce(self, *commands: cmd.Command) -> None:
         """Tell the observers. Any thread may."""
         with self._observing:
+            now = time.time()
             for command in commands:
                 for observe in self._observers:
-                    observe(command)
+                    observe(command, now)
 
     def stop(self) -> None:
         self._stopping = True

@@ -26,8 +26,7 @@ class ProgressBars:
         job = self._status.jobs.get(self._job)
         if job is None or (display := self._display or self._open()) is None:
             return
-        stages = [(id, self._status.stages.get(id)) for id in list(job.stages)]
-        begun = {id: stage for id, stage in stages if stage and stage.is_open and stage.active + stage.completed}
+        begun = {stage.id: stage for stage in list(job.stages) if stage.is_open and stage.active + stage.completed}
         for id in self._bars.keys() - begun.keys():
             display.remove_task(self._bars.pop(id))
         for id, stage in list(begun.items())[:_MAX_BARS]:

@@ -6,7 +6,7 @@ There is nothing to schedule, and four hand-overs between threads would be a six
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 
 from pyrite.engine import commands as cmd
 from pyrite.engine.cancellation import Cancellation
@@ -45,17 +45,19 @@ class SoloJob:
                 raise self._reason
         except BaseException as error:
             reason = self._reason if self._reason and isinstance(error, Exception) else error
-            self._end(started, {}, cmd.FailJob(job, reason))
+            self._end(started, TaskDone(info.task, None), cmd.FailJob(job, reason))
             if reason is error:
                 raise
             raise reason from None
         assert isinstance(done, TaskDone)
-        self._end(started, done.metrics, cmd.FinishJob(job, {}))
+        self._end(started, done, cmd.FinishJob(job, {}))
         return done
 
-    def _end(self, started: float, metrics: Mapping[str, float], outcome: cmd.FinishJob | cmd.FailJob) -> None:
+    def _end(self, started: float, done: TaskDone, outcome: cmd.FinishJob | cmd.FailJob) -> None:
         task, stage = self._info.task, self._info.stage
         succeeded, seconds = isinstance(outcome, cmd.FinishJob), time.monotonic() - started
         result = "succeeded" if succeeded else "failed"
-        ended = cmd.TaskEnded(self._id, stage, task, 0, 0, cmd.DRIVER, result, seconds, metrics)
+        ended = cmd.TaskEnded(
+            self._id, stage, task, 0, 0, cmd.DRIVER, result, seconds, done.metrics, "", done.statements
+        )
         self._announce(ended, cmd.StageEnded(stage, succeeded), outcome)

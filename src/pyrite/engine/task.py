@@ -11,6 +11,9 @@ from typing import Any, NamedTuple, Protocol
 
 from pyrite.engine.work import Address, TaskInfo
 
+PROFILED = "spark.pyrite.sql.profiled"
+"""The local property of jobs whose tasks report on their SQL operators."""
+
 
 class Folders(Protocol):
     @property
@@ -39,6 +42,8 @@ class Task:
         self.info = info
         self.site = site
         self.metrics: dict[str, float] = defaultdict(int)
+        self.statements: list[Any] = []
+        """The operators of the SQL statements that it ran, if it is `PROFILED`."""
         self.updates: dict[int, Any] = {}
         """What the task has added to each accumulator."""
         self.reserved = 0

@@ -6,7 +6,7 @@ import inspect
 import os
 import threading
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from functools import cache
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, ClassVar, cast
@@ -70,17 +70,21 @@ class Instance:
                 self._connection = None
 
     @contextmanager
-    def cursor(self, sql: str = "", tables: Mapping[str, Any] | None = None, reused: bool = False) -> Iterator[Cursor]:
+    def cursor(
+        self, sql: str = "", tables: Mapping[str, Any] | None = None, reused: bool = False, is_query: bool = False
+    ) -> Iterator[Cursor]:
         """A cursor that has the kernels that `sql` calls and the Arrow `tables`. It raises Spark's errors.
 
         It may be `reused` if the caller leaves nothing behind in it: no setting, and no result that is half read.
+        If it `is_query`, a part of the user's own, it is profiled where the running task asks for that.
         """
         reused = reused and not tables
         cursor = self._new_cursor(kernels_in(sql), reused)
         try:
             with _guarded(cursor):
                 self._prepare(cursor, tables or {})
-                yield cursor
+                with _profiled(cursor) if is_query else nullcontext(cursor) as given:
+                    yield given
         except BaseException:
             reused = False
             raise
@@ -104,7 +108,7 @@ class Instance:
         setup: Sequence[str] = (),
     ) -> Iterator[pa.RecordBatch]:
         """The result of a query that advances only as it is read. Between batches the thread is free."""
-        with closing(self._new_cursor(kernels)) as cursor:
+        with closing(self._new_cursor(kernels)) as cursor, _profiled(cursor):
             with _guarded(cursor):
                 self._prepare(cursor, tables)
                 for statement in setup:
@@ -238,6 +242,15 @@ def worker_instance() -> _WorkerInstance:
         memory_limit=f"{max(running.site.task_memory, _MIN_WORKER_MEMORY)}B",
         temp_directory=os.path.join(running.site.folders.folder, f"sql-{os.getpid()}"),
     )
+
+
+def _profiled(cursor: Cursor) -> AbstractContextManager[Cursor]:
+    running = task.current()
+    if running is None or task.PROFILED not in running.info.properties:
+        return nullcontext(cursor)
+    from pyrite.native.profiling import recording
+
+    return recording(cursor, running)
 
 
 @contextmanager

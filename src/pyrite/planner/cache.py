@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from pyrite.planner.staged.caching import CachedPartitions
 
 _BYTES_PER_VALUE = 8
+_NAMED_COLUMNS = 12
 
 
 class Keeping(NamedTuple):
@@ -67,6 +68,9 @@ class StoredRows(Source):
             self._plan = None
             self.is_small = length <= SMALL_ROWS
             self.size = length * len(self.schema) * _BYTES_PER_VALUE
+            if self._has_table:
+                name = f"DataFrame[{', '.join(self.schema.names[:_NAMED_COLUMNS])}]"
+                self._database.engine.report_cache(self, name=name, rows=length, estimated_bytes=self.size)
 
     @property
     def waiting_plan(self) -> p.Plan | None:

@@ -52,17 +52,17 @@ def taking_notes() -> Iterator[dict[str, list[str]]]:
         _notes.reset(token)
 
 
-def tree_text(root: Node) -> str:
-    lines = []
+def tree_text(root: Node, max_lines: int | None = None) -> str:
+    lines: list[str] = []
     unvisited = [(root, "", "")]
-    while unvisited:
+    while unvisited and len(lines) != max_lines:
         node, lead, indent = unvisited.pop()
         lines.append(lead + " ".join([type(node).__name__, *_details(node)]))
         below: list[Node] = [part for part in node.parts(Node) if isinstance(part, p.Plan | Query)]
         below += [subquery.plan for subquery in node.subqueries] if isinstance(node, p.Plan) else []
         for position, child in enumerate(reversed(below)):
             unvisited.append((child, indent + (":- " if position else "+- "), indent + (":  " if position else "   ")))
-    return "\n".join(lines)
+    return "\n".join([*lines, "…"] if unvisited else lines)
 
 
 def _details(node: Node) -> Iterator[str]:

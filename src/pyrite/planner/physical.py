@@ -25,6 +25,7 @@ from pyrite.planner import plans as p
 from pyrite.planner.codegen.generator import Generator
 from pyrite.planner.codegen.relation import Need, Order
 from pyrite.planner.partitions import free_partitions, observed_partitions, python_tasks, with_keys_together
+from pyrite.planner.reporting import Reported
 from pyrite.storage.memory import DatasetRows
 
 if TYPE_CHECKING:
@@ -79,7 +80,7 @@ class Fragment:
 
     def as_dataset(self, consume: Consumer) -> Dataset:
         def run(tables: dict[str, Any]) -> Iterator[Any]:
-            with database.cursor(sql, tables) as cursor:
+            with database.cursor(sql, tables, is_query=True) as cursor:
                 yield from consume(cursor, sql)
 
         database, sql = self._database, self.sql
@@ -92,7 +93,8 @@ class Fragment:
         """
 
         def run(tables: dict[str, Any]) -> Iterator[T]:
-            with self._database.cursor(self.sql, tables, reused=only_fetches and self._plan.is_small) as cursor:
+            reused = only_fetches and self._plan.is_small
+            with self._database.cursor(self.sql, tables, reused, is_query=True) as cursor:
                 return iter([consume(cursor, self.sql)])
 
         return self._job(run)
@@ -126,7 +128,8 @@ class Fragment:
     def _job(self, run: Callable[[dict[str, Any]], Iterator[T]]) -> T:
         """The one record that `run` gives."""
         dataset, engine = self._on_driver(run), self._database.engine
-        return engine.run(dataset)[0][0] if dataset.dependencies else engine.run_here(dataset.operator)[0]
+        with Reported(engine, self._plan):
+            return engine.run(dataset)[0][0] if dataset.dependencies else engine.run_here(dataset.operator)[0]
 
     def _on_driver(self, run: Callable[[dict[str, Any]], Iterator[Any]]) -> Dataset:
         """`run` is given the tables that the statement reads."""

@@ -18,7 +18,7 @@ from pyrite.engine import task
 from pyrite.engine.dataset import Dataset, new_id
 from pyrite.engine.levels import StorageLevel
 from pyrite.model.errors import IllegalArgumentException, PySparkRuntimeError, not_implemented
-from pyrite.model.settings import Setting, positive_int
+from pyrite.model.settings import Setting, boolean, positive_int
 from pyrite.model.version import SPARK_VERSION
 from pyrite.rdd import jobs, layout, shipping, sources
 from pyrite.rdd.accumulators import Accumulator, AccumulatorParam, default_param
@@ -38,6 +38,7 @@ T = TypeVar("T")
 U = TypeVar("U")
 
 PARALLELISM = Setting("spark.default.parallelism", None, positive_int)
+UI = Setting("spark.ui.enabled", "true", boolean)
 _LOG_LEVELS = ("ALL", "DEBUG", "ERROR", "FATAL", "INFO", "OFF", "TRACE", "WARN")
 
 
@@ -52,7 +53,6 @@ class SparkContext:
     PACKAGE_EXTENSIONS = shipping.PACKAGE_EXTENSIONS
     version = SPARK_VERSION
     pythonVer = "{}.{}".format(*sys.version_info)
-    uiWebUrl: str | None = None
 
     def __init__(
         self,
@@ -88,6 +88,7 @@ class SparkContext:
         self._stop_callbacks: list[Callable[[], None]] = []
         """What the layers above need to close before the engine stops."""
         self._cached: weakref.WeakKeyDictionary[Dataset, StorageLevel] = weakref.WeakKeyDictionary()
+        self._ui_url: str | None = None
         self._checkpoint_folder: str | None = None
         self._files: dict[str, str] = {}
         self._archives: dict[str, str] = {}
@@ -95,11 +96,13 @@ class SparkContext:
         with self._lock:
             if (active := SparkContext._active_spark_context) is not None:
                 raise ValueError(f"Only one SparkContext can run at a time, and {active!r} is running.")
-            self._engine = Engine(self.master, settings)
+            self._engine = Engine(self.master, settings, lambda: SparkContext._session_settings())
             SparkContext._active_spark_context = self
         atexit.register(self.stop)
         try:
             self._apply_path_settings(pyFiles or ())
+            if UI.find(settings):
+                print(f"Pyrite's web UI is at {self.uiWebUrl}", file=sys.stderr)
         except BaseException:
             self.stop()
             raise
@@ -167,9 +170,18 @@ class SparkContext:
             raise IllegalArgumentException(f"The log level {logLevel} is not one of {', '.join(_LOG_LEVELS)}.")
 
     def sparkUser(self) -> str:
-        from getpass import getuser
+        return self._engine.facts()["user"]
 
-        return os.environ.get("SPARK_USER") or getuser()
+    @property
+    def uiWebUrl(self) -> str | None:
+        """The address of the web UI, which starts to listen when this is first read. None if it is turned off."""
+        with self._lock:
+            is_running = SparkContext._active_spark_context is self
+            if self._ui_url is None and is_running and UI.get(self._conf._settings):
+                from pyrite.ui.live import start
+
+                self._ui_url = start(self)
+        return self._ui_url
 
     @property
     def _jsc(self) -> JavaContext | None:

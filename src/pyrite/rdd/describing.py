@@ -4,10 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from pyrite.engine.dataset import Dataset, Shuffle
-from pyrite.rdd.operators import GroupByKey
+from pyrite.engine.dataset import Shuffle
 from pyrite.rdd.persistence import LocalCheckpoint
-from pyrite.rdd.pipeline import Pipeline, Step
 
 if TYPE_CHECKING:
     from pyrite.rdd.rdd import RDD
@@ -28,6 +26,8 @@ def name(self: RDD[Any]) -> str | None:
 
 def set_name(self: RDD[T], name: str) -> RDD[T]:
     self._name = name
+    if self.is_cached:
+        self.ctx._engine.post_report("cache changed", cache=self._dataset.id, name=str(name))
     return self
 
 
@@ -51,7 +51,7 @@ def to_debug_string(self: RDD[Any]) -> bytes:
         level = self.ctx._cached.get(dataset)
         note = "see above" if dataset.id in seen else compiled.get(dataset.id)
         notes = (f" ({note})" if note else "") + (f" [{level}]" if level else "")
-        lines.append(f"{lead}{label}{_describe(dataset)}{notes}")
+        lines.append(f"{lead}{label}{dataset.describe()}{notes}")
         is_last = dataset.id in seen or isinstance(dataset.operator, LocalCheckpoint)
         for dependency in () if is_last else reversed(dataset.dependencies):
             parent = dependency.parent
@@ -61,18 +61,3 @@ def to_debug_string(self: RDD[Any]) -> bytes:
                 unvisited.append((parent, margin, f"{margin} |  "))
         seen.add(dataset.id)
     return "\n".join([*lines, "..."] if unvisited else lines).encode()
-
-
-def _describe(dataset: Dataset) -> str:
-    operator = dataset.operator
-    title = f"{type(operator).__name__}[{dataset.id}]"
-    if isinstance(operator, Pipeline):
-        return f"{title} {', '.join(map(_describe_step, operator.steps))}"
-    return f"{title} {operator.match.name.lower()}" if isinstance(operator, GroupByKey) else title
-
-
-def _describe_step(step: Step) -> str:
-    if step.function is None:
-        return step.kind.name.lower()
-    function = getattr(step.function, "func", step.function)
-    return f"{step.kind.name.lower()}({getattr(function, '__name__', type(function).__name__).lstrip('_')})"

@@ -94,6 +94,9 @@ class GroupByKey(NamedTuple):
     match: Match
     shuffled: Sequence[bool]
 
+    def outline(self) -> str:
+        return self.match.name.lower()
+
     def compute(self, partition: Partition) -> Iterator[Any]:
         inputs = zip(partition.inputs, self.shuffled, strict=True)
         sides = [unroute(open_input()) if shuffled else open_input() for open_input, shuffled in inputs]

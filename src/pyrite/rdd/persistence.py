@@ -32,7 +32,7 @@ def persist(self: RDD[T], storageLevel: StorageLevel = StorageLevel.MEMORY_ONLY)
         return self
     if self.is_cached:
         raise UnsupportedOperationException(f"The RDD is already kept as {self._level}. Call unpersist() first.")
-    self.ctx._engine.cache(self._seal(), storageLevel)
+    self.ctx._engine.cache(self._seal(), storageLevel, self._name)
     self.ctx._cached[self._dataset] = self._level = storageLevel
     self.is_cached = True
     return self

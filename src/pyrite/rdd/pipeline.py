@@ -115,6 +115,9 @@ class Pipeline(NamedTuple):
             records = Batched.of(batches)
         return interpreted(self.steps, partition.number, records)
 
+    def outline(self) -> str:
+        return ", ".join(map(_describe_step, self.steps))
+
     def may_compile(self) -> bool:
         """A few first records are not worth it, unless all records must be read to find them."""
         *earlier, last = self.steps
@@ -122,6 +125,17 @@ class Pipeline(NamedTuple):
 
     def pack(self, records: Iterator[Any]) -> Iterator[Any]:
         return records if self.compile_mode == "false" else sources.for_cache(records, self.compile_mode)
+
+
+def _describe_step(step: Step) -> str:
+    if step.function is None:
+        return step.kind.name.lower()
+    try:
+        function = getattr(step.function, "func", step.function)
+        name = getattr(function, "__name__", type(function).__name__).lstrip("_")
+    except Exception:  # This runs in the scheduler's thread, and a user's object may have any `__getattr__`.
+        name = type(step.function).__name__
+    return f"{step.kind.name.lower()}({name})"
 
 
 def interpreted(steps: Sequence[Step], number: int, records: Iterator[Any]) -> Iterator[Any]:

@@ -58,7 +58,7 @@ class StatusTracker:
 
     def getJobInfo(self, jobId: int) -> SparkJobInfo | None:
         job = self._status.jobs.get(jobId)
-        return None if job is None else SparkJobInfo(jobId, sorted(set(job.stages)), job.state)
+        return None if job is None else SparkJobInfo(jobId, sorted({stage.id for stage in job.stages}), job.state)
 
     def getStageInfo(self, stageId: int) -> SparkStageInfo | None:
         stage = self._status.stages.get(stageId)

@@ -14,7 +14,7 @@ from pyrite.model.errors import AnalysisException, ParseException, PySparkValueE
 from pyrite.model.expressions import Expr, Literal
 from pyrite.model.settings import Setting, boolean
 from pyrite.model.tree import deep_stack, new_id
-from pyrite.planner import constants
+from pyrite.planner import constants, reporting
 from pyrite.planner import queries as q
 from pyrite.planner import statements as st
 from pyrite.planner import syntax as s
@@ -42,7 +42,13 @@ def run_sql(session: SparkSession, text: str, args: Any, placeholders: Mapping[s
     analyzer = session._analyzer(parameters)
     for name, frame in formatter.frames.items():
         analyzer = analyzer.defining(name, frame._plan)
-    return run(parse(text, analyzer), session, analyzer)
+    statement = parse(text, analyzer)
+    if not isinstance(statement, q.Query):
+        with reporting.Reported(session._database.engine, text=text):
+            return run(statement, session, analyzer)
+    result = run(statement, session, analyzer)
+    reporting.from_text(result._plan, text)
+    return result
 
 
 def parse(text: str, analyzer: Analyzer) -> q.Query | st.Statement:

@@ -15,6 +15,7 @@ from pyrite.model.tree import deep_stack
 from pyrite.model.version import SPARK_VERSION
 from pyrite.native.database import Database
 from pyrite.planner import queries as q
+from pyrite.planner import reporting
 from pyrite.planner.analyzer import Analyzer
 from pyrite.planner.cache import CacheManager
 from pyrite.planner.catalog import Catalog, SharedCatalog
@@ -324,7 +325,10 @@ class SparkSession:
         with deep_stack():
             optimized = self._apply_rules(self._cache.apply(plan, self._apply_rules))
         # The report of a staged run stays with the DataFrame's plan, for `explain`.
-        return optimized.replace(runs=vars(plan).setdefault("runs", [])) if type(optimized) is Staged else optimized
+        if type(optimized) is Staged:
+            optimized = optimized.replace(runs=vars(plan).setdefault("runs", []))
+        reporting.from_plan(optimized, plan)
+        return optimized
 
     def _apply_rules(self, plan: Plan) -> Plan:
         with deep_stack():

@@ -26,11 +26,12 @@ class BatchReport:
             number: OutputInfo(batchTime=Time(time), id=number, name=name, description=name, **unknown)
             for number, name in outputs.items()
         }
+        self.records = sum(info.numRecords() for info in inputs.values())
         later = ("processingStartTime", "processingEndTime", "schedulingDelay", "processingDelay", "totalDelay")
         self._info = BatchInfo(
             batchTime=Time(time),
             streamIdToInputInfo=inputs,
-            numRecords=sum(info.numRecords() for info in inputs.values()),
+            numRecords=self.records,
             submissionTime=time,
             **dict.fromkeys(later, UNKNOWN),
         )

@@ -167,6 +167,7 @@ class Run(Work):
     def committed(self, batch: Batch, durations: Durations) -> None:
         assert self._report is not None
         self._report.complete()
+        self.loop.report_batch(batch, durations, self._report.records, delay=max(now() - batch.time, 0) / 1000)
         self._report = None
         self._next_time = batch.time + self._interval
         if self._is_draining and batch.time >= (self._last_time or 0) and not batch.is_cut:

@@ -55,6 +55,7 @@ class Cache:
         self._readers: Counter[Address] = Counter()
         self._doomed: set[Address] = set()
         self._replicas_made = 0
+        self._changed: set[int] = set()
 
     def __contains__(self, address: Address) -> bool:
         return address in self._by_address or address in self._doomed
@@ -70,7 +71,19 @@ class Cache:
 
     def unpersist(self, dataset: int) -> None:
         self.clear(dataset)
-        self._datasets.pop(dataset, None)
+        self._changed.discard(dataset)
+        if self._datasets.pop(dataset, None):
+            self._emit(cmd.Report("cache dropped", {"cache": dataset}))
+
+    def report_changes(self) -> None:
+        """Tell the observers the sizes of the datasets whose blocks have changed."""
+        while self._changed:
+            copies = self._datasets[id := self._changed.pop()].copies
+            hosts: dict[str, list[int]] = defaultdict(lambda: [0, 0, 0])
+            for host, block in (copy for of_partition in copies.values() for copy in of_partition.items()):
+                hosts[host][0] += 1
+                hosts[host][1 if block.id in self._memory[host].blocks else 2] += block.size
+            self._emit(cmd.Report("cache changed", {"cache": id, "cached": len(copies), "hosts": dict(hosts)}))
 
     def clear(self, dataset: int) -> None:
         if persisted := self._datasets.get(dataset):
@@ -159,6 +172,7 @@ class Cache:
     def remove(self, addresses: Iterable[Address]) -> None:
         for address in addresses:
             if block := self._by_address.pop(address, None):
+                self._changed.add(block.id[0])
                 copies = self._datasets[block.id[0]].copies
                 del copies[block.id[1]][address[0]]
                 if not copies[block.id[1]]:
@@ -172,6 +186,7 @@ class Cache:
         return self._capacity - self._memory[host].by_dataset[dataset]
 
     def _register(self, block: Block) -> None:
+        self._changed.add(block.id[0])
         self._by_address[_address(block)] = block
         self._datasets[block.id[0]].copies.setdefault(block.id[1], {})[_address(block)[0]] = block
 
@@ -190,6 +205,7 @@ class Cache:
 
     def _evict(self, block: Block) -> None:
         host = _address(block)[0]
+        self._changed.add(block.id[0])
         self._memory[host].discard(block.id)
         if not self._datasets[block.id[0]].level.useDisk:
             self.remove([_address(block)])

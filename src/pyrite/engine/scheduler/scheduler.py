@@ -8,7 +8,7 @@ from typing import assert_never
 
 from pyrite.engine import commands as cmd
 from pyrite.engine import events as ev
-from pyrite.engine.dataset import Shuffle
+from pyrite.engine.dataset import Dataset, Shuffle
 from pyrite.engine.scheduler.pending import Pending
 from pyrite.engine.scheduler.policy import Policy
 from pyrite.engine.scheduler.runs import Attempt, Job, Run
@@ -16,6 +16,8 @@ from pyrite.engine.scheduler.tasks import Tasks
 from pyrite.engine.stage import Stage, shuffles_of
 from pyrite.engine.work import Address, MapOutput
 from pyrite.model.errors import SparkRuntimeException
+
+_DESCRIBED_DATASETS = 12
 
 
 class Scheduler:
@@ -61,10 +63,12 @@ class Scheduler:
                 self._barrier_reached(task, message)
             case ev.ExecutorAdded(executor, host):
                 self._tasks.slots.add(executor, host)
+                self._emit(cmd.Report("executor added", {"executor": executor, "host": host}))
             case ev.ExecutorLost():
                 self._executor_lost(event)
             case ev.HostLost(host):
                 self.cache.lose_host(host)
+                self.cache.report_changes()
                 self._lose_files(self.outputs.on_host(host))
             case ev.BlockCopied(source, copy):
                 self.cache.copied(source, copy)
@@ -110,7 +114,9 @@ class Scheduler:
             if not run.jobs:
                 continue
             datasets = run.stage.datasets(self.cache.has_all)
-            for shuffle in shuffles_of(datasets):
+            shuffles = shuffles_of(datasets)
+            self._report_plan(run, datasets, shuffles)
+            for shuffle in shuffles:
                 if self.outputs.files(shuffle) is None:
                     if shuffle.id not in self._runs:
                         self._runs[shuffle.id] = Run(Stage(shuffle.parent, shuffle), self.outputs.missing(shuffle))
@@ -129,6 +135,16 @@ class Scheduler:
                 run.pending = Pending()
             else:
                 self._start(run)
+
+    def _report_plan(self, run: Run, datasets: Sequence[Dataset], shuffles: Sequence[Shuffle]) -> None:
+        shown = datasets[:_DESCRIBED_DATASETS]
+        steps = {dataset.id: dataset.describe() for dataset in shown}
+        parents = [each.parent for dataset in shown for each in dataset.dependencies if not isinstance(each, Shuffle)]
+        stored = [dataset for dataset in (run.stage.dataset, *parents) if self.cache.has_all(dataset)]
+        steps |= {dataset.id: f"{dataset.describe()} (from the cache)" for dataset in stored[:_DESCRIBED_DATASETS]}
+        lines = ["…"] * (len(datasets) > len(shown)) + [steps[id] for id in sorted(steps)]
+        reads = [(shuffle.id, shuffle.parent.num_partitions) for shuffle in shuffles]
+        self._emit(cmd.Report("stage planned", {"stage": run.id, "steps": lines, "reads": reads}))
 
     def _start(self, run: Run) -> None:
         if run in self._tasks.ready:
@@ -152,12 +168,23 @@ class Scheduler:
         for partition in run.missing:
             self._tasks.enqueue(run, partition)
 
-    def _end_attempt(self, attempt: Attempt, outcome: str, metrics: Mapping[str, float]) -> None:
+    def _end_attempt(self, attempt: Attempt, outcome: str, done: ev.TaskDone | None = None, error: str = "") -> None:
         task, stage, partition, number, *_ = attempt.info
         outcome = outcome if attempt.run else "discarded"
         seconds = self._tasks.now - attempt.start
+        metrics, statements = (done.metrics, done.statements) if done else ({}, ())
         ended = cmd.TaskEnded(
-            attempt.job.id, stage, task, partition, number, attempt.executor, outcome, seconds, metrics
+            attempt.job.id,
+            stage,
+            task,
+            partition,
+            number,
+            attempt.executor,
+            outcome,
+            seconds,
+            metrics,
+            error,
+            statements,
         )
         self._emit(ended)
         self._tasks.end(attempt)
@@ -168,12 +195,12 @@ class Scheduler:
         if attempt is None or run is None:
             self._discard_answer(event)
             if attempt:
-                self._end_attempt(attempt, "discarded", event.metrics)
+                self._end_attempt(attempt, "discarded", event)
             return
         partition = attempt.info.partition
         for block in event.blocks:
             self.cache.add(block, attempt.executor)
-        self._end_attempt(attempt, "succeeded", event.metrics)
+        self._end_attempt(attempt, "succeeded", event)
         for rival in list(run.running.get(partition, ())):
             self._tasks.kill(rival)
         del run.missing[partition]
@@ -238,6 +265,7 @@ class Scheduler:
         for child in run.children:
             del child.parents[run]
         run.jobs, run.parents, run.children = {}, {}, {}
+        self.cache.report_changes()
         self._emit(cmd.StageEnded(run.id, succeeded))
 
     def _end_job(self, job: Job) -> None:
@@ -266,7 +294,7 @@ class Scheduler:
         if attempt is None:
             return
         run, partition = attempt.run, attempt.info.partition
-        self._end_attempt(attempt, outcome, {})
+        self._end_attempt(attempt, outcome, error=cmd.error_text(error))
         if run is None:
             return
         run.setbacks[outcome, partition] += 1
@@ -284,6 +312,7 @@ class Scheduler:
     def _executor_lost(self, event: ev.ExecutorLost) -> None:
         if not event.replaced:
             self._tasks.slots.remove(event.executor)
+            self._emit(cmd.Report("executor removed", {"executor": event.executor, "reason": event.reason}))
         attempt = self._tasks.on_executor.get(event.executor)
         if attempt and not event.blames_task:
             limit = self._policy.max_interruptions
@@ -302,7 +331,7 @@ class Scheduler:
         run = attempt.run if attempt else None
         owners = [owner for each in addresses if (owner := self.outputs.owner(each) or self.cache.owner(each))]
         if attempt:
-            self._end_attempt(attempt, "input lost", {})
+            self._end_attempt(attempt, "input lost")
         self._lose_files(addresses)
         if attempt is None or run is None:
             return

@@ -17,6 +17,7 @@ from pyrite.native.database import Database, worker_instance
 from pyrite.native.types import typed
 from pyrite.planner import plans as p
 from pyrite.planner.codegen.relation import Need, Order
+from pyrite.planner.reporting import Reported
 from pyrite.planner.spool import NumberedBatches
 from pyrite.planner.staged import tasks
 from pyrite.planner.staged.caching import CachedPartitions
@@ -44,7 +45,7 @@ def _staging(plan: p.Staged, database: Database) -> Iterator[Stager]:
     report = Report(is_detailed=False)
     plan.runs[:] = [report]
     stager = Stager(database, Options.of(plan.settings, database.engine), report)
-    with deep_stack(), on_cancel(stager.cancel):
+    with Reported(database.engine, plan), deep_stack(), on_cancel(stager.cancel):
         yield stager
 
 
@@ -139,7 +140,8 @@ class _WriteFiles:
         (statement,) = partition.inputs[0]()
         kernels.adopt(self.kernels)
         try:
-            with worker_instance().cursor(f"{statement.sql} {self.writer.sql}", statement.tables) as cursor:
+            sql = f"{statement.sql} {self.writer.sql}"
+            with worker_instance().cursor(sql, statement.tables, is_query=True) as cursor:
                 for setup in statement.setup:
                     cursor.execute(setup)
                 folders = self.writer.write(cursor, statement.sql, self.arrangement, folder, partition.number)

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from pyrite.compiler.purity import could_change
 from pyrite.compiler.shapes import Shape, Tensor, leaves_of
 from pyrite.compiler.values import Unsupported
+from pyrite.engine import task
 from pyrite.engine.codec import Batched
 from pyrite.rdd import sorting, summaries
 from pyrite.rdd.columnar.columns import Columns
@@ -103,6 +104,8 @@ def run(steps: Sequence[Step], mode: str, number: int, first: Any, batches: Batc
     """`first` is the first of the batches: `Columns`, or `Convertible`."""
     shape = first.shape if isinstance(first, Columns) else first.shape()
     stages, rest, _ = profitable(shape, steps, mode, isinstance(first, Objects)) if shape else Plan([], steps, None)
+    if stages and (running := task.current()):
+        running.metrics["compiled_steps"] += len(steps) - len(rest)
     for stage in stages:
         batches = stage.run(number, as_columns(batches))
     return interpreted(rest, number, Batched.of(batches))

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from pyrite.model import masking
 from pyrite.model import types as t
 from pyrite.model.errors import AnalysisException
+from pyrite.model.secrets import Secrets
 from pyrite.planner import queries as q
 from pyrite.planner.analyzer.tables import in_plugin_catalog
 from pyrite.planner.functions.registry import FUNCTIONS
@@ -21,7 +22,6 @@ from pyrite.sql.readwriter.saving import column_positions
 from pyrite.storage import paths
 from pyrite.storage.catalog import data, serdes
 from pyrite.storage.catalog.entries import CATALOG, DEFAULT_KEY, TableEntry
-from pyrite.storage.stores.secrets import Secrets
 
 if TYPE_CHECKING:
     from pyrite.sql.dataframe import DataFrame

@@ -13,6 +13,7 @@ import pyarrow as pa
 
 from pyrite.model import types as t
 from pyrite.model.errors import AnalysisException
+from pyrite.model.secrets import Secrets
 from pyrite.native.convert.results import bad_result
 from pyrite.planner import plans as p
 from pyrite.planner.python.function import Options as BatchOptions
@@ -28,7 +29,6 @@ from pyrite.sql.streaming.sources.base import StreamSource
 from pyrite.sql.streaming.sources.scans import scan_splits
 from pyrite.sql.streaming.step import Mode, Step
 from pyrite.storage.stores.base import Splits
-from pyrite.storage.stores.secrets import Secrets
 
 
 def _as_offset(value: Any, method: str) -> Offset:

@@ -17,6 +17,7 @@ from pyrite.planner import syntax as s
 from pyrite.planner.codegen.relation import Order
 from pyrite.planner.partitions import observed_partitions
 from pyrite.planner.physical import BATCH_ROWS, Fragment, spooled
+from pyrite.planner.reporting import Reported
 from pyrite.planner.staging import is_private
 from pyrite.storage import commit, filesystems
 from pyrite.storage.commit import SaveMode
@@ -120,7 +121,8 @@ class WriteJob:
         if isinstance(plan, p.Staged):
             from pyrite.planner.staged import results
 
-            return results.write(plan, session._database, self._writer, arrangement, (folder, target, fs), describe)
+            with Reported(session._database.engine):
+                return results.write(plan, session._database, self._writer, arrangement, (folder, target, fs), describe)
         order = Order.STREAM if self._writer.keeps_order(arrangement) else Order.NONE
         fragment = Fragment(plan, session._database, order, arrangement.has_parts)
 

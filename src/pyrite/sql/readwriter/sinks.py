@@ -11,13 +11,13 @@ from pyrite.engine import task
 from pyrite.engine.dataset import Dataset, Narrow, Partition, new_id
 from pyrite.model import types as t
 from pyrite.model.errors import AnalysisException
+from pyrite.model.secrets import Secrets
 from pyrite.native.arrow import arrow_schema, relabel
 from pyrite.planner import plans as p
 from pyrite.planner.physical import Fragment, distribute, spooled
 from pyrite.storage.commit import SaveMode
 from pyrite.storage.files import check_names
 from pyrite.storage.stores.base import Sink, Store
-from pyrite.storage.stores.secrets import Secrets
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection as Cursor

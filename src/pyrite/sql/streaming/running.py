@@ -59,6 +59,8 @@ class Run(Work):
 
     def committed(self, batch: Batch, durations: Durations) -> None:
         progress = self.reporter.report(batch.id, batch.starts, batch.ends, durations, is_idle=False)
+        state = {"state_rows": sum(each.numRowsTotal for each in progress.stateOperators)}
+        self.loop.report_batch(batch, durations, progress.numInputRows, **state if progress.stateOperators else {})
         self._manager._bus.post("onQueryProgress", QueryProgressEvent(progress))
         self._last_event = time.monotonic()
 

@@ -54,7 +54,7 @@ def open_store(source: str, options: Options, registered: Registered, paths: Seq
     """One path becomes the option `path`. Several, which only a registered source takes, become `paths`, in JSON."""
     import json
 
-    from pyrite.storage.stores.secrets import Secrets
+    from pyrite.model.secrets import Secrets
 
     if len(paths) > 1 and source.lower() not in registered:
         raise IllegalArgumentException(f"The data source {source} takes one path, not {len(paths)}.")
@@ -71,7 +71,7 @@ def open_source(
 ) -> Source:
     if not is_store(source, registered):
         return open_files(formats.open_format(source, options), paths, schema)
-    from pyrite.storage.stores.secrets import Secrets
+    from pyrite.model.secrets import Secrets
 
     store = open_store(source, options, registered, paths)
     with Secrets(store.options.values).guard(store.describe()):

@@ -17,6 +17,7 @@ from pyrite.engine.cancellation import on_cancel
 from pyrite.engine.dataset import Dataset, Partition
 from pyrite.model import types as t
 from pyrite.model.errors import PySparkException
+from pyrite.model.secrets import Secrets
 from pyrite.native import errors
 from pyrite.native.arrow import arrow_schema
 from pyrite.native.buffers import as_arrow
@@ -28,7 +29,6 @@ from pyrite.storage.source import InDataset, Reading, Request, Source
 from pyrite.storage.stores.base import Splits, Store
 from pyrite.storage.stores.filters import Filter
 from pyrite.storage.stores.read_ahead import ReadAhead
-from pyrite.storage.stores.secrets import Secrets
 
 
 class ReadSplit(NamedTuple):

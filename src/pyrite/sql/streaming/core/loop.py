@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import NamedTuple
 
+from pyrite.engine.commands import error_text
 from pyrite.rdd.context import SparkContext
 from pyrite.sql.streaming.core.checkpoint import Checkpoint
 from pyrite.sql.streaming.core.feed import Feed, Offset
@@ -118,6 +119,7 @@ class Loop:
             self._run()
 
         self._group = group
+        self._context._engine.report("stream started", stream=group, name=description)
         self._thread = threading.Thread(target=run, name=f"pyrite-stream-{group}", daemon=True)
         self._thread.start()
         try:
@@ -169,7 +171,14 @@ class Loop:
         try:
             self._work.close(self.error)
         finally:
+            failure = {} if self.error is None else {"error": error_text(self.error)}
+            self._context._engine.report("stream ended", stream=self._group, succeeded=not failure, **failure)
             self._announce(has_ended=True)
+
+    def report_batch(self, batch: Batch, durations: Durations, rows: int, **more: float) -> None:
+        """Tell the engine's observers of a batch that has been committed."""
+        figures = {"rows": rows, "seconds": time.time() - durations.began, "phases": dict(durations), **more}
+        self._context._engine.report("batch ended", stream=self._group, batch=batch.id, **figures)
 
     def _open(self, opened: ExitStack) -> None:
         checkpoint = self._checkpoint

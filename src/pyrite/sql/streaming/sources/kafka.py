@@ -10,6 +10,7 @@ from threading import Lock
 import pyarrow as pa
 
 from pyrite.model import types as t
+from pyrite.model.secrets import Secrets
 from pyrite.model.settings import positive_int
 from pyrite.planner import plans as p
 from pyrite.sql.streaming.core.checkpoint import Checkpoint
@@ -24,7 +25,6 @@ from pyrite.storage.stores.kafka import columns, reading, settings
 from pyrite.storage.stores.kafka.choices import Bound, Subscription, from_json, named, to_json
 from pyrite.storage.stores.kafka.client import LATEST, Offsets
 from pyrite.storage.stores.kafka.reading import Range, Reader, ranges_between, record_count
-from pyrite.storage.stores.secrets import Secrets
 
 # A batch that is expected to be smaller is read into memory, on the connection that stays open.
 _SMALL_BYTES = 32 << 20

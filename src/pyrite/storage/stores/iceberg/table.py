@@ -10,6 +10,7 @@ from pyiceberg.table import Table
 
 from pyrite.model import types as t
 from pyrite.model.errors import AnalysisException, IllegalArgumentException, not_implemented
+from pyrite.model.secrets import Secrets
 from pyrite.storage.catalog import CURRENT_CATALOG
 from pyrite.storage.catalog.entries import CATALOG
 from pyrite.storage.options import Options
@@ -18,7 +19,6 @@ from pyrite.storage.stores.base import Splits, Store
 from pyrite.storage.stores.filters import Filter
 from pyrite.storage.stores.iceberg import catalogs
 from pyrite.storage.stores.iceberg.snapshot import IcebergSnapshot
-from pyrite.storage.stores.secrets import Secrets
 from pyrite.storage.stores.snapshots import SnapshotSource, moment
 
 _TRAVEL = ("snapshot-id", "versionAsOf", "tag", "as-of-timestamp", "timestampAsOf")

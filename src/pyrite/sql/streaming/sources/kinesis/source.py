@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from pyrite.model import datetimes
 from pyrite.model import types as t
 from pyrite.model.errors import StreamingQueryException, not_implemented
+from pyrite.model.secrets import Secrets
 from pyrite.model.settings import positive_int
 from pyrite.planner import plans as p
 from pyrite.sql.streaming.core.checkpoint import Checkpoint
@@ -24,7 +25,6 @@ from pyrite.sql.streaming.step import Step
 from pyrite.storage.options import Options
 from pyrite.storage.stores.base import Splits, data_is_gone, required
 from pyrite.storage.stores.rows import batches_of
-from pyrite.storage.stores.secrets import Secrets
 
 _COLUMNS = {
     "partitionKey": t.STRING,
