@@ -71,35 +71,38 @@ class Centers:
     def nearest(self, x: Matrix, lengths: np.ndarray | None = None, runners_up: bool = False) -> Nearest:
         """Of centres that are equally near, the first. `lengths` are the rows' squared ones."""
         lengths = squared_lengths(x) if lengths is None else lengths
-        parts = [self._nearest(x[rows], lengths[rows], runners_up) for rows in self.runs(len(lengths))]
+        parts = [self._nearest(x[rows], lengths[rows], runners_up) for rows in self._runs(len(lengths))]
         return parts[0] if len(parts) == 1 else Nearest(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def runs(self, count: int) -> Iterator[slice]:
+    def _runs(self, count: int) -> Iterator[slice]:
         """Runs of rows whose distances fit in the processor's cache."""
         step = max(_CELLS_IN_CACHE // len(self), 64)
         return (slice(start, start + step) for start in range(0, max(count, 1), step))
 
-    def distances(self, x: Matrix, lengths: np.ndarray) -> np.ndarray:
-        """With a row for each centre. NumPy compares few centres fastest in C's order, and many in Fortran's."""
+    def _scores(self, x: Matrix) -> np.ndarray:
+        """Each distance less the row's squared length, with a row for each centre.
+
+        NumPy compares few centres fastest in C's order, and many in Fortran's.
+        """
         is_few = isinstance(x, np.ndarray) and len(self) <= _FEW_CENTERS
-        distances = self._columns.T @ x.T if is_few else dense(x @ self._columns).T
-        distances += self._lengths
-        distances += lengths
-        return distances
+        scores = self._columns.T @ x.T if is_few else dense(x @ self._columns).T
+        scores += self._lengths
+        return scores
 
     def _nearest(self, x: Matrix, lengths: np.ndarray, runners_up: bool) -> Nearest:
-        distances = self.distances(x, lengths)
-        least = distances.min(axis=0)
-        if len(doubtful := np.flatnonzero(least < _CANCELLED * lengths)):
-            distances[:, doubtful] = self._mended(distances[:, doubtful], x[doubtful], lengths[doubtful])
-            least = distances.min(axis=0)
-        if not np.isfinite(least.sum()):
+        scores, offsets = self._scores(x), lengths
+        least = scores.min(axis=0)
+        if len(doubtful := np.flatnonzero(least < (_CANCELLED - 1) * lengths)):
+            scores[:, doubtful] = self._mended(scores[:, doubtful] + lengths[doubtful], x[doubtful], lengths[doubtful])
+            least[doubtful], offsets = scores[:, doubtful].min(axis=0), lengths.copy()
+            offsets[doubtful] = 0
+        if not np.isfinite((distances := least + offsets).sum()):
             raise IllegalArgumentException("The features have values that are too large to be squared.")
-        labels = _first_where(distances, least)
+        labels = _first_where(scores, least)
         if not runners_up:
-            return Nearest(labels, least, np.empty(0))
-        distances[labels, np.arange(len(labels))] = np.inf
-        return Nearest(labels, least, distances.min(axis=0))
+            return Nearest(labels, distances, np.empty(0))
+        scores[labels, np.arange(len(labels))] = np.inf
+        return Nearest(labels, distances, scores.min(axis=0) + offsets)
 
     def _mended(self, distances: np.ndarray, x: Matrix, lengths: np.ndarray) -> np.ndarray:
         """With the small ones computed again, from differences."""

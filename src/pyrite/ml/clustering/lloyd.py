@@ -16,19 +16,29 @@ from pyrite.ml.clustering.centers import Centers, squared_lengths, sums_by
 from pyrite.ml.core.examples import Examples
 from pyrite.ml.core.vector_arrays import Matrix, dense
 
+_CANCELLED = 1e-5
+
 
 class Totals(NamedTuple):
     """Of each cluster's rows."""
 
     sums: Matrix
     weights: np.ndarray
-    cost: float = 0.0
+    squares: float
+    """The weighted sum of all rows' squared lengths."""
+
+    @classmethod
+    def of(cls, block: Examples, lengths: np.ndarray, labels: np.ndarray, count: int) -> Totals:
+        return cls(sums_by(labels, count, block.x, block.w), np.bincount(labels, block.w, count), lengths @ block.w)
 
     def means(self, former: np.ndarray, is_cosine: bool) -> np.ndarray:
         """A cluster with no rows keeps its `former` centre."""
         sums = dense(self.sums)
         divisors = (np.sqrt(squared_lengths(sums)) * (self.weights > 0) if is_cosine else self.weights)[:, None]
         return np.divide(sums, divisors, out=former.copy(), where=divisors > 0)
+
+    def cost(self, centers: np.ndarray) -> float:
+        return float(self.squares - 2 * (self.sums * centers).sum() + self.weights @ squared_lengths(centers))
 
 
 class Solution(NamedTuple):
@@ -41,17 +51,20 @@ class Solution(NamedTuple):
 def solve(blocks: Blocks[Examples], start: np.ndarray, max_iter: int, tol: float, is_cosine: bool) -> Solution:
     if not max_iter:
         return Solution(start, 0.0, 0)
-    centers, moves, iteration = Centers(start), np.zeros(len(start)), 1
-    while iteration < max_iter:
+    centers, moves = Centers(start), np.zeros(len(start))
+    for iteration in range(1, max_iter + 1):
         totals = blocks.sum(_step, centers, moves, iteration, placed=True)
         means = totals.means(centers.points, is_cosine)
         squares = squared_lengths(means - centers.points)
-        if squares.max() <= (2 * tol if is_cosine else tol**2):
+        if iteration == max_iter or squares.max() <= (2 * tol if is_cosine else tol**2):
             break
-        centers, moves, iteration = Centers(means), np.sqrt(squares), iteration + 1
-    # The last iteration starts afresh, for the cost and for sums without the rounding of all those changes.
-    totals = blocks.sum(_noted_totals, centers, placed=True)
-    return Solution(totals.means(centers.points, is_cosine), totals.cost / (2 if is_cosine else 1), iteration)
+        centers, moves = Centers(means), np.sqrt(squares)
+    cost = totals.cost(centers.points)
+    if cost < _CANCELLED * totals.squares:
+        # Too few digits are left of the cost, and of sums through which far larger rows have passed.
+        totals, cost = blocks.sum(totals_of, centers)
+        means = totals.means(centers.points, is_cosine)
+    return Solution(means, cost / (2 if is_cosine else 1), iteration)
 
 
 def noted_lengths(block: Examples, place: Place) -> np.ndarray:
@@ -60,15 +73,10 @@ def noted_lengths(block: Examples, place: Place) -> np.ndarray:
     return place.notes["lengths"]
 
 
-def totals_of(block: Examples, centers: Centers, lengths: np.ndarray | None = None) -> Totals:
-    labels, distances, _ = centers.nearest(block.x, lengths)
-    sums = sums_by(labels, len(centers), block.x, block.w)
-    return Totals(sums, np.bincount(labels, block.w, len(centers)), float(distances @ block.w))
-
-
-def _noted_totals(block: Examples, place: Place, centers: Centers) -> Totals:
-    place.notes.pop("lloyd", None)
-    return totals_of(block, centers, noted_lengths(block, place))
+def totals_of(block: Examples, centers: Centers) -> tuple[Totals, float]:
+    """And the cost."""
+    labels, distances, _ = centers.nearest(block.x, lengths := squared_lengths(block.x))
+    return Totals.of(block, lengths, labels, len(centers)), float(distances @ block.w)
 
 
 @dataclass
@@ -76,8 +84,8 @@ class _Progress:
     iteration: int
     labels: np.ndarray
     leads: np.ndarray
-    """At most how much nearer each row is to its centre than to any other."""
-    sums: Matrix
+    """At least how much nearer each row is to its centre than to any other."""
+    totals: Totals
 
 
 def _leads(x: Matrix, lengths: np.ndarray, centers: Centers) -> tuple[np.ndarray, np.ndarray]:
@@ -89,26 +97,27 @@ def _step(block: Examples, place: Place, centers: Centers, moves: np.ndarray, it
     lengths, progress = noted_lengths(block, place), place.notes.get("lloyd")
     if progress is None or progress.iteration != iteration - 1:
         labels, leads = _leads(block.x, lengths, centers)
-        progress = _Progress(iteration, labels, leads, sums_by(labels, len(centers), block.x, block.w))
+        progress = _Progress(iteration, labels, leads, Totals.of(block, lengths, labels, len(centers)))
         place.notes["lloyd"] = progress
     else:
         progress.iteration = iteration
         progress.leads -= (moves + moves.max()).take(progress.labels)
         _reassign(block, lengths, centers, progress)
-    return Totals(progress.sums, np.bincount(progress.labels, block.w, len(centers)))
+    return progress.totals
 
 
 def _reassign(block: Examples, lengths: np.ndarray, centers: Centers, progress: _Progress) -> None:
-    rows = np.flatnonzero(progress.leads <= 0)
-    if 2 * len(rows) > len(lengths):  # Picking them out would cost more than it saves.
-        labels, progress.leads = _leads(block.x, lengths, centers)
-    else:
-        labels = progress.labels.copy()
-        labels[rows], progress.leads[rows] = _leads(_rows(block.x, rows), lengths[rows], centers)
-    if len(moved := np.flatnonzero(labels != progress.labels)):
-        x, weights = _rows(block.x, moved), block.w[moved]
-        joined, left = (sums_by(each[moved], len(centers), x, weights) for each in (labels, progress.labels))
-        progress.sums, progress.labels = progress.sums + (joined - left), labels
+    if not len(rows := np.flatnonzero(progress.leads <= 0)):
+        return
+    x = _rows(block.x, rows)
+    labels, progress.leads[rows] = _leads(x, lengths[rows], centers)
+    former = progress.labels[rows]
+    if len(moved := np.flatnonzero(labels != former)):
+        progress.labels[rows] = labels
+        x, weights = _rows(x, moved), block.w[rows[moved]]
+        joined, left = (sums_by(each[moved], len(centers), x, weights) for each in (labels, former))
+        sums, _, squares = progress.totals
+        progress.totals = Totals(sums + (joined - left), np.bincount(progress.labels, block.w, len(centers)), squares)
 
 
 def _rows(x: Matrix, rows: np.ndarray) -> Matrix:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pyrite.arrays import Blocks, Place
+from pyrite.arrays.blocks import BLOCK_BYTES
 from pyrite.ml.clustering.centers import Centers, Nearest, squared_lengths, stacked
 from pyrite.ml.clustering.lloyd import noted_lengths, totals_of
 from pyrite.ml.core import draws
@@ -15,6 +16,9 @@ from pyrite.ml.core.vector_arrays import Matrix, dense
 
 _LOCAL_ITERATIONS = 30
 _LOCAL_TRIES = 3
+_LOCAL_GAIN = 1e-5
+_LEAST_ROWS_FOR_EACH_SAMPLED = 16
+_LEAST_SAMPLED_FOR_EACH_CENTER = 100
 
 
 class _Drawn(NamedTuple):
@@ -103,22 +107,38 @@ def in_parallel(blocks: Blocks[Examples], k: int, steps: int, seed: int, is_cosi
     candidates = Examples(everyone.x[order], np.empty(0), weights[order])
     if len(order) <= k:
         return dense(candidates.x)
-    tries = (_clustered(candidates, k, draws.generator(seed, 0, n), is_cosine) for n in range(1, _LOCAL_TRIES + 1))
-    _, centers = min(tries, key=lambda tried: tried[0])
+    draw = draws.generator(seed, 0, 2)
+    starts = (dense(candidates.x[_spread_out(candidates, k, draw)]) for _ in range(_LOCAL_TRIES))
+    _, centers = min((_clustered(candidates, start, is_cosine) for start in starts), key=lambda tried: tried[0])
+    centers = _refined(blocks, centers, seed, is_cosine)
     firsts = np.full(len(centers), len(order))
     np.minimum.at(firsts, Centers(centers).nearest(candidates.x).labels, np.arange(len(order)))
     return centers[np.argsort(firsts)]
 
 
-def _clustered(points: Examples, k: int, draw: np.random.Generator, is_cosine: bool) -> tuple[float, np.ndarray]:
+def _clustered(points: Examples, start: np.ndarray, is_cosine: bool) -> tuple[float, np.ndarray]:
     """The cost and the centres of k-means on a few points."""
-    centers, cost = dense(points.x[_spread_out(points, k, draw)]), np.inf
+    centers, least = start, np.inf
     for _ in range(_LOCAL_ITERATIONS):
-        totals = totals_of(points, Centers(centers))
-        if totals.cost >= cost:
+        totals, cost = totals_of(points, Centers(centers))
+        if cost >= least * (1 - _LOCAL_GAIN):
             break
-        centers, cost = totals.means(centers, is_cosine), totals.cost
-    return cost, centers
+        centers, least = totals.means(centers, is_cosine), cost
+    return least, centers
+
+
+def _share(block: Examples, place: Place, share: float, seed: int) -> tuple[Matrix, np.ndarray]:
+    rows = np.flatnonzero(draws.uniforms(seed, place.start, len(block.w), 0, 1) < share)
+    return block.x[rows], block.w[rows]
+
+
+def _refined(blocks: Blocks[Examples], centers: np.ndarray, seed: int, is_cosine: bool) -> np.ndarray:
+    """The first iterations move the centres furthest and so cost most. A sample that fits in a block does as well."""
+    count = min(blocks.num_rows // _LEAST_ROWS_FOR_EACH_SAMPLED, BLOCK_BYTES // centers[0].nbytes)
+    if count < _LEAST_SAMPLED_FOR_EACH_CENTER * len(centers):
+        return centers
+    x, weights = zip(*blocks.each(_share, count / blocks.num_rows, seed, placed=True), strict=True)
+    return _clustered(Examples(stacked(list(x)), np.empty(0), np.concatenate(weights)), centers, is_cosine)[1]
 
 
 def _spread_out(points: Examples, k: int, draw: np.random.Generator) -> list[int]:
