@@ -71,7 +71,7 @@ def examples(spark, ml, x, partitions=2, sparse=False, **columns):
 def added(transformer, frame):
     """The columns that it adds, and their metadata."""
     result = transformer.transform(frame).drop(*frame.columns)
-    return result, [field.metadata for field in result.schema]
+    return plain(result), [field.metadata for field in result.schema]
 
 
 def plain(value):
