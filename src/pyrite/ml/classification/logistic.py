@@ -7,15 +7,15 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from pyrite.ml.classification.summaries import BinaryClassificationSummary, ClassificationSummary
-from pyrite.ml.core.builtin import Builtin, HasTrainingSummary
+from pyrite.ml.core.builtin import HasTrainingSummary
 from pyrite.ml.core.examples import Training
-from pyrite.ml.core.linear import LinearLearner
+from pyrite.ml.core.linear import LinearLearner, PenalizedParams
 from pyrite.ml.core.prediction import ProbabilisticClassificationModel, ProbabilisticClassifier, sigmoid, softmax
 from pyrite.ml.core.summaries import TrainingSummary
 from pyrite.ml.core.vector_arrays import Matrix, compact
-from pyrite.ml.param import shared
+from pyrite.ml.metrics.summaries import BinaryClassificationSummary, ClassificationSummary
 from pyrite.ml.param.declaration import between, one_of, param
+from pyrite.ml.param.shared import HasElasticNetParam, HasThresholds
 from pyrite.ml.solvers import losses
 from pyrite.ml.solvers.linear import Fit, Problem, margins
 from pyrite.model import matrices
@@ -31,20 +31,7 @@ _BOUNDS = (
 )
 
 
-class _LogisticParams(
-    Builtin,
-    shared.HasRegParam,
-    shared.HasElasticNetParam,
-    shared.HasMaxIter,
-    shared.HasTol,
-    shared.HasFitIntercept,
-    shared.HasStandardization,
-    shared.HasWeightCol,
-    shared.HasThresholds,
-    shared.HasAggregationDepth,
-    shared.HasMaxBlockSizeInMB,
-    defaults={"maxIter": 100, "regParam": 0.0, "tol": 1e-6},
-):
+class _LogisticParams(PenalizedParams, HasElasticNetParam, HasThresholds):
     threshold = param(float, "The probability above which the class is 1.", 0.5, between(0, 1))
     family = param(str, "The kind of model.", "auto", one_of("auto", "binomial", "multinomial"))
     lowerBoundsOnCoefficients = param(matrices.Matrix, "With a row for each class, or one if it is binomial.")

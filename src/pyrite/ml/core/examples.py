@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property, partial
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -17,6 +17,8 @@ from pyrite.ml.core.moments import Moments
 from pyrite.ml.core.vector_arrays import Matrix, VectorArray, bad_column, numbers_of
 from pyrite.sql import DataFrame
 
+T = TypeVar("T")
+
 MAX_CLASSES = 1 << 20
 
 
@@ -28,6 +30,10 @@ class Examples(NamedTuple):
     """Empty where there are no labels."""
     w: np.ndarray
     extra: tuple[np.ndarray, ...] = ()
+
+    def rows(self, chosen: slice | np.ndarray) -> Examples:
+        y = self.y[chosen] if len(self.y) else self.y
+        return Examples(self.x[chosen], y, self.w[chosen], tuple(each[chosen] for each in self.extra))
 
 
 class Columns(NamedTuple):
@@ -77,6 +83,7 @@ class Training:
     def __init__(self, frame: DataFrame, columns: Columns, block_bytes: int = BLOCK_BYTES) -> None:
         self.frame = frame
         self.columns = columns
+        self._derived: dict[Hashable, Any] = {}
         features = vector_column(frame, columns.features, columns.or_arrays)
         selected = frame.select(features, *[number_column(frame, name) for name in columns.numbers])
         self.blocks: Blocks[Examples] = Blocks.of(selected, partial(_examples, columns), block_bytes)
@@ -95,7 +102,14 @@ class Training:
         return self
 
     def __exit__(self, *error: object) -> None:
+        self._derived.clear()
         self.blocks.free()
+
+    def derived(self, key: Hashable, make: Callable[[], T]) -> T:
+        """What several fits on this data can share."""
+        if key not in self._derived:
+            self._derived[key] = make()
+        return self._derived[key]
 
     @cached_property
     def moments(self) -> Moments:

@@ -8,9 +8,11 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from pyrite.ml.core.builtin import Builtin
 from pyrite.ml.core.examples import Training
 from pyrite.ml.core.prediction import BuiltinPredictionModel, BuiltinPredictor
 from pyrite.ml.core.vector_arrays import Matrix
+from pyrite.ml.param import shared
 from pyrite.ml.solvers import linear
 from pyrite.ml.solvers.linear import Fit, Penalty, Problem
 from pyrite.model.vectors import DenseVector, Vector
@@ -18,15 +20,37 @@ from pyrite.model.vectors import DenseVector, Vector
 M = TypeVar("M", bound=BuiltinPredictionModel)
 
 
+class IterativeParams(
+    Builtin,
+    shared.HasMaxIter,
+    shared.HasTol,
+    shared.HasFitIntercept,
+    shared.HasAggregationDepth,
+    defaults={"maxIter": 100, "tol": 1e-6},
+):
+    pass
+
+
+class PenalizedParams(
+    IterativeParams,
+    shared.HasRegParam,
+    shared.HasStandardization,
+    shared.HasWeightCol,
+    shared.HasMaxBlockSizeInMB,
+    defaults={"regParam": 0.0},
+):
+    pass
+
+
 class LinearLearner(BuiltinPredictor[M]):
     """A subclass states its problem, and makes a model of the solution."""
 
     @abstractmethod
-    def _problem(self, data: Training) -> Problem | Any:
+    def _problem(self, data: Training) -> Problem | Fit:
         """Or the solution, if it takes no search."""
 
     @abstractmethod
-    def _model(self, data: Training, fit: Any) -> M: ...
+    def _model(self, data: Training, fit: Fit) -> M: ...
 
     def _penalty(self) -> Penalty:
         values = self._values

@@ -85,12 +85,17 @@ class BuiltinPredictionModel(BuiltinModel, PredictionModel[Vector]):
         model, name, size = self._snapshot(), self._required("featuresCol"), self.numFeatures
 
         def compute(features: pa.Array) -> list[pa.Array]:
-            vectors = VectorArray(features, name)
-            x = vectors.matrix(size)
-            vectors.check_numbers(infinite=True)
-            return list(map(as_column, model._compute(x)))
+            return list(map(as_column, model._compute(checked_features(features, name, size))))
 
         return with_computed(dataset, compute, [vector_column(dataset, name)], self._outputs())
+
+
+def checked_features(features: pa.Array, name: str, size: int) -> Matrix:
+    """For a prediction, which NaN would make arbitrary."""
+    vectors = VectorArray(features, name)
+    x = vectors.matrix(size)
+    vectors.check_numbers(infinite=True)
+    return x
 
 
 def as_column(values: np.ndarray) -> pa.Array:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 from pyrite.ml.core.builtin import BuiltinModel
 from pyrite.model.tree import new_id
@@ -48,6 +48,10 @@ class TrainingSummary(Summary):
         super().__init__(model, frame)
         self.objectiveHistory = list(map(float, history))
         """The objective at the start and after each iteration."""
+
+    def __call__(self) -> Self:
+        """In PySpark, `summary` is a method of some models and a property of others."""
+        return self
 
     @property
     def totalIterations(self) -> int:

@@ -6,9 +6,15 @@ from collections import Counter
 from collections.abc import Callable
 
 import numpy as np
+import pyarrow as pa
 
+from pyrite.arrays.columns import computed
+from pyrite.ml.core.columns import number_column
+from pyrite.ml.core.vector_arrays import VectorArray, bad_column, numbers_of
 from pyrite.ml.metrics.inputs import no_rows
 from pyrite.model.errors import IllegalArgumentException
+from pyrite.model.types import DOUBLE
+from pyrite.native.buffers import as_arrow
 from pyrite.sql import Column, DataFrame
 from pyrite.sql import functions as F
 
@@ -69,3 +75,19 @@ class Confusion:
 
     def weighted(self, measure: Callable[..., float], *args: float) -> float:
         return sum(measure(label, *args) * self._actual[label] / self._total for label in self.labels)
+
+
+def log_loss(frame: DataFrame, label: str, probabilities: Column, name: str, weight: Column, eps: float) -> float:
+    """`probabilities` has vectors or arrays, and `name` is its column's. Each is kept `eps` away from 0 and 1."""
+
+    def losses(labels: pa.Array, vectors: pa.Array) -> pa.Array:
+        classes, chances = numbers_of(labels, label), VectorArray(vectors, name).dense()
+        if ((classes < 0) | (classes >= chances.shape[1]) | (classes != np.floor(classes))).any():
+            raise bad_column(label, f"has a label for which `{name}` has no probability")
+        return as_arrow(-np.log(np.clip(chances[np.arange(len(classes)), classes.astype(np.intp)], eps, 1 - eps)))
+
+    each = computed(losses, DOUBLE, number_column(frame, label), probabilities)
+    total, weights = frame.agg(F.sum(each * weight), F.sum(weight)).collect()[0]
+    if not weights:
+        raise no_rows()
+    return total / weights

@@ -59,20 +59,15 @@ class DefaultParamsWriter(GeneralMLWriter):
         extraMetadata: dict[str, Any] | None = None,
         paramMap: dict[str, Any] | None = None,
     ) -> None:
-        encode = Encoder(path, session := _session(sc))
         metadata = {
             "class": name_of(type(instance)),
-            "pyriteFormat": FORMAT_VERSION,
-            "timestamp": int(time.time() * 1000),
-            "sparkVersion": SPARK_VERSION,
             "uid": instance.uid,
-            "paramMap": encode(_by_name(instance._paramMap) if paramMap is None else paramMap),
-            "defaultParamMap": encode(_by_name(instance._defaultParamMap)),
+            "paramMap": _by_name(instance._paramMap) if paramMap is None else paramMap,
+            "defaultParamMap": _by_name(instance._defaultParamMap),
         }
         if hasattr(type(instance), "_stored_state"):
-            metadata["state"] = encode(instance._stored_state())  # type: ignore[attr-defined]
-        encode.finish()
-        write_file(f"{path}/{_FILE}", json.dumps(metadata | (extraMetadata or {})).encode() + b"\n", session)
+            metadata["state"] = instance._stored_state()  # type: ignore[attr-defined]
+        write_metadata(path, metadata | (extraMetadata or {}), _session(sc))
 
 
 class DefaultParamsReader(MLReader[T]):
@@ -107,6 +102,14 @@ class DefaultParamsReader(MLReader[T]):
         """Whatever is saved there, by the reader of its own class."""
         cls: Any = class_named(_read(path, _session(sc))["class"], MLReadable)
         return cls.read().session(_session(sc)).load(path)
+
+
+def write_metadata(path: str, metadata: dict[str, Any], session: SparkSession) -> None:
+    encode = Encoder(path, session)
+    encoded = metadata | {key: encode(metadata[key]) for key in _VALUES if key in metadata}
+    encode.finish()
+    stamp = {"pyriteFormat": FORMAT_VERSION, "timestamp": int(time.time() * 1000), "sparkVersion": SPARK_VERSION}
+    write_file(f"{path}/{_FILE}", json.dumps(stamp | encoded).encode() + b"\n", session)
 
 
 def _read(path: str, session: SparkSession) -> dict[str, Any]:

@@ -35,6 +35,7 @@ class Penalty(NamedTuple):
     weight: float = 0.0
     l1_share: float = 0.0
     is_standardized: bool = True
+    is_on_intercepts: bool = False
 
 
 @dataclass
@@ -55,6 +56,11 @@ class Problem:
     is_smooth: bool = True
     bounds: tuple[Fit, Fit] | None = None
     """For the real features. Bounds on intercepts need it not to be centred."""
+    output_scale: float = 1.0
+    """What the solution is multiplied with, if the loss divides the labels by it."""
+    coefficients: np.ndarray = field(default_factory=lambda: np.zeros(1))
+    """Where the search starts, for the real features."""
+    corrections: int = quasi_newton.CORRECTIONS
 
     @cached_property
     def _scale(self) -> np.ndarray:
@@ -76,18 +82,20 @@ class Problem:
     def _on_coefficients(self, weight: float, power: int) -> np.ndarray:
         """A penalty's weight for each coordinate."""
         each = np.full(1, weight) if self.penalty.is_standardized else weight * self._scale**power
-        return self._packed(each, np.zeros_like(self.intercepts), np.zeros(len(self.own)))
+        return self._packed(
+            each, np.full(len(self.intercepts), weight * self.penalty.is_on_intercepts), np.zeros(len(self.own))
+        )
 
     @cached_property
     def _l2(self) -> np.ndarray:
         return self._on_coefficients(self.penalty.weight * (1 - self.penalty.l1_share), 2)
 
-    def fit_at(self, point: np.ndarray, history: Sequence[float] = ()) -> Fit:
+    def fit_at(self, point: np.ndarray) -> Fit:
         count = len(self.intercepts) * self.data.size
         coefficients = point[:count].reshape(len(self.intercepts), -1) * self._scale
         intercepts = point[count : count + len(self.intercepts)] if self.has_intercept else self.intercepts
         own = point[len(point) - len(self.own) :]
-        return Fit(coefficients, intercepts - coefficients @ self._center, own, list(history))
+        return Fit(coefficients, intercepts - coefficients @ self._center, own, [])
 
     def evaluation(self, point: np.ndarray, sums: tuple[float, np.ndarray, np.ndarray, np.ndarray]) -> Evaluation:
         loss, by_coefficient, by_intercept, by_own = sums
@@ -96,12 +104,19 @@ class Problem:
         return float(loss / self.data.weight + shrinkage @ point / 2), gradient + shrinkage
 
     def start(self) -> np.ndarray:
-        return self._packed(np.zeros(1), self.intercepts, self.own)
+        coefficients = np.broadcast_to(self.coefficients, (len(self.intercepts), self.data.size))
+        return self._packed(
+            coefficients * self.data.moments.std, self.intercepts + coefficients @ self._center, self.own
+        )
+
+    def solved(self, solution: Solution) -> Fit:
+        coefficients, intercepts, own, _ = self.fit_at(solution.point)
+        return Fit(coefficients * self.output_scale, intercepts * self.output_scale, own, solution.history)
 
     def search(self) -> quasi_newton.Search[Solution]:
         l1 = self.penalty.weight * self.penalty.l1_share
         weights = self._on_coefficients(l1, 1) if l1 or not self.is_smooth else None
-        return quasi_newton.minimize(self.start(), self.max_iter, self.tol, weights)
+        return quasi_newton.minimize(self.start(), self.max_iter, self.tol, weights, self.corrections)
 
     def solve_within(self, bounds: tuple[Fit, Fit]) -> Solution:
         std = np.where(self._scale > 0, self.data.moments.std, 1)
@@ -118,7 +133,7 @@ def solve(problems: Sequence[Problem]) -> list[Fit]:
     """Problems on the same data. Those without bounds share each pass over it."""
     free = [problem for problem in problems if problem.bounds is None]
     solutions = iter(quasi_newton.together([each.search() for each in free], lambda points: _evaluate(free, points)))
-    return [each.fit_at(*(each.solve_within(each.bounds) if each.bounds else next(solutions))) for each in problems]
+    return [each.solved(each.solve_within(each.bounds) if each.bounds else next(solutions)) for each in problems]
 
 
 def _evaluate(problems: Sequence[Problem], points: dict[int, np.ndarray]) -> list[Evaluation]:

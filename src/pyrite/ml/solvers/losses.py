@@ -29,6 +29,12 @@ def multinomial(margins: np.ndarray, block: Examples, own: np.ndarray) -> Result
     return block.w @ (np.log(totals) - margins[labelled]), powers, ()
 
 
+def pivoted(margins: np.ndarray, block: Examples, own: np.ndarray) -> Result:
+    """Multinomial, where class 0 always has the margin 0."""
+    total, slopes, _ = multinomial(np.pad(margins, ((1, 0), (0, 0))), block, own)
+    return total, slopes[1:], ()
+
+
 def hinge(margins: np.ndarray, block: Examples, own: np.ndarray) -> Result:
     signs = 2 * block.y - 1
     losses = np.maximum(1 - signs * margins[0], 0)

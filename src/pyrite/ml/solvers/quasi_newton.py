@@ -21,7 +21,7 @@ T = TypeVar("T")
 Evaluation = tuple[float, np.ndarray]
 Search = Generator[np.ndarray, Evaluation, T]
 
-_CORRECTIONS = 10
+CORRECTIONS = 10
 _VALUES_COMPARED = 20
 _LEAST_GRADIENT = 1e-8
 _LEAST_STEP = 1e-10
@@ -57,11 +57,13 @@ class _Trial(NamedTuple):
     at: _Point
 
 
-def minimize(start: np.ndarray, max_iter: int, tol: float, l1: np.ndarray | None = None) -> Search[Solution]:
+def minimize(
+    start: np.ndarray, max_iter: int, tol: float, l1: np.ndarray | None = None, memory: int = CORRECTIONS
+) -> Search[Solution]:
     """`l1` has the weight of each coordinate's absolute value."""
     here = yield from _evaluated(start, l1)
     history, recent = [here.value], deque([math.inf], _VALUES_COMPARED)
-    corrections: deque[tuple[np.ndarray, np.ndarray]] = deque(maxlen=_CORRECTIONS)
+    corrections: deque[tuple[np.ndarray, np.ndarray]] = deque(maxlen=memory)
     iteration, has_failed = 0, False
     while iteration < max_iter and not _has_converged(here, history[0], recent, tol):
         try:
