@@ -4,6 +4,7 @@ BIN := .venv/bin
 READY := .venv/.installed
 
 .PHONY: differential coverage demo test test-services test-cluster lint format bench bench-remote bench-cluster
+.PHONY: approx-intervals
 .PHONY: test-staged faults node-kills stream-faults exactness test-compiled compiled-share exchange
 
 demo: $(READY)
@@ -62,6 +63,10 @@ compiled-share: $(READY)
 # The long run of the streaming tests: drivers that are killed, and random splits of the input.
 stream-faults: $(READY)
 	PYRITE_DRIVER_KILLS=200 PYRITE_SPLITS=20 $(BIN)/pytest -q -n 2 tests/streaming -k 'killing or any_split'
+
+# Seeded approximate queries beside their exact answers: how often the intervals hold. For example: COUNT=100 SEED=7
+approx-intervals: $(READY)
+	$(BIN)/python tests/support/bounded_queries.py --seed $(or $(SEED),0) --count $(or $(COUNT),1000)
 
 # Rewrites docs/coverage.md, from the registry and the names that real PySpark has.
 coverage: $(READY)

@@ -57,7 +57,7 @@ def test_count_approx_distinct(sc, distinct):
     assert records.countApproxDistinct(0.02) == pytest.approx(distinct, rel=0.06)
 
 
-def test_approximate_actions_are_exact(sc):
+def test_approximate_actions_on_few_partitions_are_exact(sc):
     numbers = sc.range(60)
     mean = numbers.meanApprox(1)
     assert (numbers.countApprox(1), numbers.sumApprox(1), mean, mean.low, mean.high) == (60, 1770, 29.5, 29.5, 29.5)

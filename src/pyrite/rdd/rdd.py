@@ -13,6 +13,7 @@ from pyrite.rdd import (
     actions,
     barrier,
     describing,
+    estimating,
     joins,
     layout,
     pairs,
@@ -197,9 +198,9 @@ class RDD(Generic[T_co]):
     sampleVariance = statistics.sample_variance
     sampleStdev = statistics.sample_stdev
     histogram = statistics.histogram
-    countApprox = statistics.count_approx
-    sumApprox = statistics.sum_approx
-    meanApprox = statistics.mean_approx
+    countApprox = estimating.count_approx
+    sumApprox = estimating.sum_approx
+    meanApprox = estimating.mean_approx
     countApproxDistinct = statistics.count_approx_distinct
 
     cache = persistence.cache

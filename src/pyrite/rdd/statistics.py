@@ -1,4 +1,4 @@
-"""Actions on RDDs of numbers, and estimates."""
+"""Actions on RDDs of numbers, and an estimate of the distinct records."""
 
 from __future__ import annotations
 
@@ -21,22 +21,6 @@ T = TypeVar("T")
 
 _MASK_64 = (1 << 64) - 1
 _MIN_RELATIVE_SD = 0.000017
-
-
-class BoundedFloat(float):
-    """An estimate, and an interval that holds the true value with some confidence."""
-
-    confidence: float
-    low: float
-    high: float
-
-    def __new__(cls, mean: float, confidence: float, low: float, high: float) -> BoundedFloat:
-        estimate = super().__new__(cls, mean)
-        estimate.confidence, estimate.low, estimate.high = confidence, low, high
-        return estimate
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return BoundedFloat, (float(self), self.confidence, self.low, self.high)
 
 
 def _per_partition(rdd: RDD[Any], summarize: Callable[[Iterable[Any]], T]) -> list[T]:
@@ -151,25 +135,6 @@ def _count_in_buckets(edges: Sequence[Any], values: Iterable[Any]) -> list[int]:
         if low <= value <= high:
             counts[bisect_right(inner, value)] += 1
     return counts
-
-
-def count_approx(self: RDD[Any], timeout: int, confidence: float = 0.95) -> int:
-    """The exact count: as on PySpark, this waits for all tasks whatever the timeout."""
-    return self.count()
-
-
-def sum_approx(self: RDD[Any], timeout: int, confidence: float = 0.95) -> BoundedFloat:
-    """The exact sum: as on PySpark, this waits for all tasks whatever the timeout."""
-    return _exactly(float(self.sum()))
-
-
-def mean_approx(self: RDD[Any], timeout: int, confidence: float = 0.95) -> BoundedFloat:
-    """The exact mean: as on PySpark, this waits for all tasks whatever the timeout."""
-    return _exactly(self.map(float).mean())
-
-
-def _exactly(value: float) -> BoundedFloat:
-    return BoundedFloat(value, 1.0, value, value)
 
 
 def count_approx_distinct(self: RDD[Any], relativeSD: float = 0.05) -> int:

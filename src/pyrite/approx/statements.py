@@ -1,0 +1,182 @@
+"""Runs the plans that approximate queries make for themselves, and remembers what they found."""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections.abc import Callable, Hashable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import duckdb
+import numpy as np
+import pyarrow as pa
+
+from pyrite.model import types as t
+from pyrite.model.expressions import Alias, Attribute, Expr, Literal
+from pyrite.model.semantics import Semantics
+from pyrite.native.types import typed
+from pyrite.planner import plans as p
+from pyrite.planner.cache import StoredRows
+from pyrite.planner.calls import Apply
+from pyrite.planner.functions.registry import FUNCTIONS, Part
+from pyrite.planner.groups import aggregate_call, scalar_call
+from pyrite.planner.operators.logic import conjunction
+from pyrite.planner.physical import Fragment
+from pyrite.planner.rules import optimize
+from pyrite.planner.staging import is_staged
+from pyrite.storage.memory import ArrowRows
+
+if TYPE_CHECKING:
+    from pyrite.sql.session import SparkSession
+
+T = TypeVar("T")
+
+_REMEMBERED = 256
+_ANY_SEMANTICS = Semantics.of({})
+_HASHED_WELL = (t.STRING, t.INT, t.LONG, t.DATE, t.TIMESTAMP, t.BOOLEAN, t.SHORT, t.BYTE)
+
+
+class OutOfTime(Exception):
+    pass
+
+
+class Runner:
+    """Its plans are made from one that caches and users' rules have been applied to, so it applies neither."""
+
+    def __init__(self, session: SparkSession) -> None:
+        self.database = session._database
+        self.semantics = session._semantics
+        self.settings = self.semantics.settings
+
+    def fetch(self, plan: p.Plan, in_driver: bool = False, deadline: float | None = None) -> pa.Table:
+        """The rows as internal data. `deadline` is a time of `time.monotonic`."""
+        plan = optimize(plan)
+        if not in_driver and is_staged(plan, self.settings, self.database.engine.is_cluster):
+            plan = p.Staged(plan, self.settings, [])
+        fragment = Fragment(plan, self.database)
+        if deadline is None:
+            return fragment.run(_rows, only_fetches=True)
+        if (rows := fragment.run(partial(_rows_by, deadline))) is None:
+            raise OutOfTime
+        return rows
+
+    def keep(self, rows: pa.Table, columns: Sequence[Attribute]) -> StoredRows:
+        """As a table in the driver, which counts towards its memory budget and spills."""
+        stored = StoredRows(scan_of(rows, columns), self.database, optimize)
+        stored.fill()
+        return stored
+
+
+def _rows(cursor: duckdb.DuckDBPyConnection, sql: str) -> pa.Table:
+    return cursor.sql(sql).to_arrow_table()
+
+
+def _rows_by(deadline: float, cursor: duckdb.DuckDBPyConnection, sql: str) -> pa.Table | None:
+    timer = threading.Timer(min(deadline - time.monotonic(), threading.TIMEOUT_MAX), cursor.interrupt)
+    timer.start()
+    try:
+        return _rows(cursor, sql)
+    except duckdb.InterruptException:
+        if time.monotonic() < deadline:  # The job was cancelled.
+            raise
+        return None
+    finally:
+        timer.cancel()
+        timer.join()
+
+
+class Memo:
+    """The values that were used last, by key."""
+
+    def __init__(self, size: int = _REMEMBERED) -> None:
+        self._size = size
+        self._values: dict[Hashable, Any] = {}
+        self._lock = threading.Lock()
+
+    def find(self, key: Hashable) -> Any:
+        with self._lock:
+            if (value := self._values.pop(key, None)) is not None:
+                self._values[key] = value
+            return value
+
+    def put(self, key: Hashable, value: T) -> T:
+        with self._lock:
+            self._values[key] = value
+            if len(self._values) > self._size:
+                del self._values[next(iter(self._values))]
+        return value
+
+    def get(self, key: Hashable, compute: Callable[[], T]) -> T:
+        value = self.find(key)
+        return self.put(key, compute()) if value is None else value
+
+    def values(self) -> list[Any]:
+        with self._lock:
+            return list(self._values.values())
+
+
+def new_column(name: str, kind: t.DataType = t.DOUBLE) -> Attribute:
+    return Attribute.new(t.StructField(name, kind))
+
+
+def scan_of(rows: pa.Table, columns: Sequence[Attribute]) -> p.Scan:
+    schema = t.StructType([column.field for column in columns])
+    source = ArrowRows(rows.rename_columns([f"f{n}" for n in range(len(columns))]), schema, 1)
+    return p.Scan(source, list(columns), tuple(range(len(columns))))
+
+
+def named(exprs: Sequence[Expr]) -> tuple[Alias, ...]:
+    return tuple(Alias.new(expr, "value") for expr in exprs)
+
+
+def where(conditions: Sequence[Expr], rows: p.Plan) -> p.Plan:
+    return p.Filter(conjunction(conditions), rows) if conditions else rows
+
+
+def built_in(name: str, kind: t.DataType, *args: Expr) -> Apply:
+    """A call whose arguments need no casts, and whose meaning no setting changes."""
+    return Apply(FUNCTIONS[name][-1], name, args, kind, True, _ANY_SEMANTICS)
+
+
+def is_present(value: Expr) -> Expr:
+    return built_in("isnotnull", t.BOOLEAN, value)
+
+
+def hash_of(keys: Sequence[Expr]) -> Expr:
+    """63 bits that stand for the keys, in this process."""
+    return scalar_call(_hash, t.LONG, *keys) if keys else Literal(0, t.LONG)
+
+
+def _hash(call: Apply, *keys: str) -> str:
+    """DuckDB gives the same hash to some different nested values and wide decimals, but never the same sort key."""
+    values = [
+        typed(key, kind) if kind in _HASHED_WELL else f"create_sort_key({typed(key, kind)}, 'ASC NULLS FIRST')"
+        for key, kind in zip(keys, call.types, strict=True)
+    ]
+    return f"hash({', '.join(values)}) >> 1"
+
+
+def figures(parts: Sequence[Part], *args: Expr) -> Expr:
+    """An aggregate that gives a list of numbers, one for each part. `matrix` reads it."""
+    merging = [part._replace(merge=part.merge and part.merge.replace("{}", f"{{{n}}}")) for n, part in enumerate(parts)]
+    return aggregate_call(merging, "[{args}]", t.ArrayType(t.DOUBLE), *args)
+
+
+def total(argument: str, condition: str | None = None) -> Part:
+    return Part("sum", argument, merge="sum({})", where=condition)
+
+
+def extremes(count: int) -> list[Part]:
+    """For `figures`: the least and the greatest of each of so many arguments."""
+    return [Part(name, f"{{{n}}}", merge=name + "({})") for n in range(count) for name in ("min", "max")]
+
+
+ROWS = Part("count", "*", merge="sum({})")
+
+
+def matrix(column: pa.ChunkedArray, width: int, null: float = np.nan) -> np.ndarray:
+    """A column of `figures`, with a row for each of its rows."""
+    values = column.combine_chunks().flatten()
+    values = values.fill_null(null) if values.null_count else values
+    return values.to_numpy().reshape(len(column), width)
