@@ -101,3 +101,14 @@ print(model.coefficients[0], len(written), len(glob.glob({str(tmp_path)!r} + "/*
     first, written, left = subprocess.check_output([sys.executable, "-c", program], text=True).split()
     assert float(first) == pytest.approx(LogisticRegression().fit(generated(spark, ml, 60_000)).coefficients[0])
     assert int(written) > 0 and left == "0"
+
+
+def test_an_output_is_the_same_whichever_others_are_read(anywhere):
+    vectors = [Vectors.dense(n % 5, -n % 3) if n % 2 else Vectors.sparse(2, {n % 4 // 2: n - 9.5}) for n in range(20)]
+    frame = anywhere.createDataFrame([(vector, float(vector[0] > 1), 1.0) for vector in vectors], SCHEMA)
+    model = LogisticRegression(featuresCol="x", labelCol="y", regParam=0.1, threshold=0.4).fit(frame)
+    scored = model.transform(frame)
+    expected = [model.predict(vector) for vector in vectors]
+    assert [row.prediction for row in scored.collect()] == expected
+    assert [row.prediction for row in scored.select("prediction").collect()] == expected
+    assert [row[0][1] > 0.4 for row in scored.select("probability").collect()] == expected

@@ -2,22 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from functools import cache
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from pyrite.model import types as t
-from pyrite.native.kernels import Kernel, owned_kernel
-from pyrite.native.sql import RAISES
 from pyrite.planner import syntax as s
-from pyrite.planner.functions.registry import Function, Kind
+from pyrite.planner.computations import Computation, Shortcut
 from pyrite.sql.arguments import ColumnOrName, column_expr
 from pyrite.sql.column import Column
 
 if TYPE_CHECKING:
     import pyarrow as pa
-
-    from pyrite.planner.calls import Apply
 
 
 def computed(
@@ -27,13 +22,10 @@ def computed(
 
     It may hold a model. It is called from several threads, and is pickled if the rows are in the workers.
     """
+    return output_of(Computation(lambda *arrays: [function(*arrays)], [returns]), 0, *columns, name=name)
 
-    @cache
-    def kernel(takes: Sequence[t.DataType]) -> Kernel:
-        return owned_kernel(function, takes, returns)
 
-    def lowered(call: Apply, *args: Any) -> str:
-        return RAISES + kernel(tuple(call.types)).call(args)
-
-    entry = Function(name, Kind.SCALAR, lambda args, _: args, returns, lowered, nullable=True, payload=function)
-    return Column(s.call(entry, *map(column_expr, columns)))
+def output_of(
+    computation: Computation, position: int, *columns: ColumnOrName, name: str = "UDF", shortcut: Shortcut | None = None
+) -> Column:
+    return Column(s.call(computation.entry(position, name, shortcut), *map(column_expr, columns)))

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import math
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from pyrite.ml.core.builtin import HasTrainingSummary
 from pyrite.ml.core.examples import Training
-from pyrite.ml.core.linear import LinearLearner, PenalizedParams
+from pyrite.ml.core.linear import LinearLearner, PenalizedParams, margin_shortcut
 from pyrite.ml.core.prediction import ProbabilisticClassificationModel, ProbabilisticClassifier, sigmoid, softmax
 from pyrite.ml.core.summaries import TrainingSummary
 from pyrite.ml.core.vector_arrays import Matrix, compact
@@ -178,12 +177,16 @@ class LogisticRegressionModel(_LogisticParams, ProbabilisticClassificationModel,
         return softmax(np.nan_to_num(raw)) if self._state.is_multinomial else sigmoid(raw)
 
     def _decide(self, raw: np.ndarray) -> np.ndarray:
-        if self._state.is_multinomial:
-            return super()._decide(raw)
-        threshold = self.getThreshold()
-        if threshold in (0, 1):
-            return raw[:, 1] > (math.inf if threshold else -math.inf)
-        return raw[:, 1] > math.log(threshold / (1 - threshold))
+        return super()._decide(raw) if self._state.is_multinomial else raw[:, 1] > self._least_margin
+
+    @property
+    def _least_margin(self) -> float:
+        with np.errstate(divide="ignore"):
+            return float(np.log(np.divide(threshold := self.getThreshold(), 1 - threshold)))
+
+    def _shortcut(self) -> Any:
+        coefficients, intercepts, _, is_multinomial = self._state
+        return None if is_multinomial else margin_shortcut(coefficients[0], intercepts[0], self._least_margin)
 
 
 def _compact_matrix(array: np.ndarray) -> matrices.Matrix:

@@ -8,7 +8,7 @@ import numpy as np
 
 from pyrite.ml.core.builtin import HasTrainingSummary
 from pyrite.ml.core.examples import Training
-from pyrite.ml.core.linear import LinearLearner, PenalizedParams, SingleMargin, single
+from pyrite.ml.core.linear import LinearLearner, PenalizedParams, SingleMargin, margin_shortcut, single
 from pyrite.ml.core.prediction import ClassificationModel, Classifier
 from pyrite.ml.core.summaries import TrainingSummary
 from pyrite.ml.core.vector_arrays import Matrix
@@ -51,6 +51,9 @@ class LinearSVCModel(_SvmParams, SingleMargin, ClassificationModel, HasTrainingS
 
     def _decide(self, raw: np.ndarray) -> np.ndarray:
         return raw[:, 1] > self._values.threshold
+
+    def _shortcut(self) -> Any:
+        return margin_shortcut(self._state.coefficients, self.intercept, self._values.threshold)
 
 
 class LinearSVCSummary(BinaryClassificationSummary):

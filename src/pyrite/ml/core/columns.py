@@ -5,17 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-import pyarrow as pa
-
-from pyrite.arrays.columns import computed
+from pyrite.arrays.columns import output_of
 from pyrite.ml.core.vector_arrays import VECTOR, bad_column
 from pyrite.model import types as t
 from pyrite.model.errors import AnalysisException, IllegalArgumentException, suggestion
-from pyrite.model.tree import new_id
 from pyrite.model.vectors import VectorUDT
+from pyrite.planner.computations import Computation, Shortcut
 from pyrite.sql import Column, DataFrame
 from pyrite.sql.functions import col
-from pyrite.storage.formats.arrays import structs
 
 
 def column_of(frame: DataFrame, name: str) -> Column:
@@ -70,25 +67,24 @@ class Output(NamedTuple):
     """None if it is not wanted."""
     type: t.DataType = VECTOR
     metadata: dict[str, Any] | None = None
+    shortcut: Shortcut | None = None
+    """Used where it is the only one that is read."""
 
 
 def with_computed(
-    frame: DataFrame, function: Callable[..., Sequence[pa.Array]], inputs: Sequence[Column], outputs: Sequence[Output]
+    frame: DataFrame, function: Callable[..., Sequence[Any]], inputs: Sequence[Column], outputs: Sequence[Output]
 ) -> DataFrame:
-    """Add the outputs of one kernel. `function` takes an array for each input, and gives one for each output."""
-    wanted = {position: output for position, output in enumerate(outputs) if output.name}
-    names = [str(output.name) for output in wanted.values()]
+    """Add the outputs of one kernel. `function` takes an array for each input, and gives one for each output.
+
+    In place of an array it may give a function that makes it, which is called only if that column is read.
+    """
+    names = [output.name for output in outputs if output.name]
     if len(set(names)) < len(names):
         raise IllegalArgumentException(f"The output columns need different names, not {names}.")
-    if not wanted:
-        return frame
-
-    def together(*arrays: pa.Array) -> pa.Array:
-        results = function(*arrays)
-        return structs([results[position] for position in wanted], len(arrays[0]))
-
-    kind = t.StructType([t.StructField(f"f{n}", output.type) for n, output in enumerate(wanted.values())])
-    hidden = f"outputs{new_id()}"
-    parts = {name: col(hidden)[f"f{n}"] for n, name in enumerate(names)}
-    metadata = {str(output.name): output.metadata for output in wanted.values()}
-    return appended(frame.withColumn(hidden, computed(together, kind, *inputs)), parts, metadata).drop(hidden)
+    computation = Computation(function, [output.type for output in outputs])
+    columns = {
+        output.name: output_of(computation, position, *inputs, shortcut=output.shortcut)
+        for position, output in enumerate(outputs)
+        if output.name
+    }
+    return appended(frame, columns, {str(output.name): output.metadata for output in outputs}) if columns else frame

@@ -15,9 +15,14 @@ from pyrite.ml.core.vector_arrays import Matrix
 from pyrite.ml.param import shared
 from pyrite.ml.solvers import linear
 from pyrite.ml.solvers.linear import Fit, Penalty, Problem
-from pyrite.model.vectors import DenseVector, Vector
+from pyrite.model.types import DOUBLE, ArrayType
+from pyrite.model.vectors import DENSE, DenseVector, Vector
+from pyrite.native.literals import literal
+from pyrite.planner.computations import Shortcut
 
 M = TypeVar("M", bound=BuiltinPredictionModel)
+
+_MOST_COEFFICIENTS_IN_SQL = 256
 
 
 class IterativeParams(
@@ -91,6 +96,22 @@ class SingleMargin(BuiltinPredictionModel):
 
     def _margin(self, x: Matrix) -> np.ndarray:
         return x @ self._state.coefficients + self._state.intercept
+
+
+def margin_shortcut(coefficients: np.ndarray, intercept: float, above: float | None = None) -> Shortcut | None:
+    """For dense vectors: their margin, or whether that is `above` a number. The kernel reports what is wrong."""
+    if not 0 < len(coefficients) <= _MOST_COEFFICIENTS_IN_SQL:
+        return None
+    weights, shift = literal(coefficients.tolist(), ArrayType(DOUBLE)), literal(intercept, DOUBLE)
+
+    def shortcut(vector: str) -> tuple[str, str]:
+        values = f"struct_extract({vector}, 'f3')"
+        margin = f"(list_dot_product({values}, {weights}) + {shift})"
+        is_dense = f"struct_extract({vector}, 'f0') = {DENSE} AND len({values}) = {len(coefficients)}"
+        result = margin if above is None else f"CAST({margin} > {literal(above, DOUBLE)} AS DOUBLE)"
+        return f"CASE WHEN {is_dense} THEN isfinite({margin}) END", result
+
+    return shortcut
 
 
 def single(fit: Fit) -> tuple[np.ndarray, float]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -21,6 +22,7 @@ from pyrite.model import types as t
 from pyrite.model.errors import IllegalArgumentException
 from pyrite.model.vectors import DenseVector, Vector
 from pyrite.native.buffers import as_arrow
+from pyrite.planner.computations import Shortcut
 from pyrite.sql import DataFrame
 
 M = TypeVar("M", bound="BuiltinPredictionModel")
@@ -65,7 +67,11 @@ class BuiltinPredictionModel(BuiltinModel, PredictionModel[Vector]):
     def _predict(self, x: Matrix) -> np.ndarray: ...
 
     def _outputs(self) -> list[Output]:
-        return [Output(self._values.predictionCol, t.DOUBLE)]
+        return [Output(self._values.predictionCol, t.DOUBLE, shortcut=self._shortcut())]
+
+    def _shortcut(self) -> Shortcut | None:
+        """The prediction as SQL, if that is simple."""
+        return None
 
     def _compute(self, x: Matrix) -> list[np.ndarray]:
         """For each output, a number or a row of numbers for each row of `x`."""
@@ -84,8 +90,8 @@ class BuiltinPredictionModel(BuiltinModel, PredictionModel[Vector]):
     def _transform(self, dataset: DataFrame) -> DataFrame:
         model, name, size = self._snapshot(), self._required("featuresCol"), self.numFeatures
 
-        def compute(features: pa.Array) -> list[pa.Array]:
-            return list(map(as_column, model._compute(checked_features(features, name, size))))
+        def compute(features: pa.Array) -> list[Any]:
+            return [partial(as_column, each) for each in model._compute(checked_features(features, name, size))]
 
         return with_computed(dataset, compute, [vector_column(dataset, name)], self._outputs())
 
@@ -137,7 +143,7 @@ class ClassificationModel(BuiltinPredictionModel, HasRawPredictionCol):
 
     def _outputs(self) -> list[Output]:
         classes = attributes.Attribute(attributes.NOMINAL, num_values=self.numClasses).metadata()
-        return [self._by_class(self._values.rawPredictionCol), Output(self._values.predictionCol, t.DOUBLE, classes)]
+        return [self._by_class(self._values.rawPredictionCol), super()._outputs()[0]._replace(metadata=classes)]
 
     def _compute(self, x: Matrix) -> list[np.ndarray]:
         return [raw := self._raw(x), self._decide(raw)]

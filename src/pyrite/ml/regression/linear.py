@@ -10,7 +10,7 @@ import numpy as np
 from pyrite.ml.core.builtin import HasTrainingSummary
 from pyrite.ml.core.columns import column_of, number_column
 from pyrite.ml.core.examples import Training
-from pyrite.ml.core.linear import LinearLearner, PenalizedParams, SingleMargin, single
+from pyrite.ml.core.linear import LinearLearner, PenalizedParams, SingleMargin, margin_shortcut, single
 from pyrite.ml.core.prediction import RegressionModel, Regressor
 from pyrite.ml.core.summaries import Summary, TrainingSummary
 from pyrite.ml.core.vector_arrays import Matrix, compact
@@ -110,6 +110,9 @@ class LinearRegressionModel(_LinearParams, SingleMargin, RegressionModel, HasTra
 
     def _predict(self, x: Matrix) -> np.ndarray:
         return self._margin(x)
+
+    def _shortcut(self) -> Any:
+        return margin_shortcut(self._state.coefficients, self.intercept)
 
 
 def _of_errors(name: str) -> Any:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 from pyrite.model.settings import Setting, boolean
+from pyrite.planner.computations import share_computations
 from pyrite.planner.plans import Plan
 from pyrite.planner.rules.ctes import inline_single_uses
 from pyrite.planner.rules.moment import fix_moment
@@ -22,7 +23,14 @@ Rule = Callable[[Plan], Plan]
 OPTIMIZER = Setting("spark.pyrite.sql.optimizer.enabled", "true", boolean)
 
 _MAX_ROUNDS = 20
-_NODE_RULES: list[Rule] = [flatten_unions, merge_limits, prune_partitions, filter_sources, limit_sources]
+_NODE_RULES: list[Rule] = [
+    flatten_unions,
+    merge_limits,
+    prune_partitions,
+    filter_sources,
+    limit_sources,
+    share_computations,
+]
 _PASSES: list[Callable[[Plan], Plan]] = [inline_single_uses, prune_columns, push_filters]
 
 
