@@ -4,7 +4,7 @@ BIN := .venv/bin
 READY := .venv/.installed
 
 .PHONY: differential coverage demo test test-services test-cluster lint format bench bench-remote bench-cluster
-.PHONY: approx-intervals
+.PHONY: approx-intervals bench-approx
 .PHONY: test-staged faults node-kills stream-faults exactness test-compiled compiled-share exchange
 
 demo: $(READY)
@@ -39,6 +39,10 @@ format: $(READY)
 # For example: make bench FILTER=tpch SKIP=spark
 bench: $(READY)
 	$(BIN)/python -m bench '$(FILTER)' --skip '$(SKIP)'
+
+# Approximate queries beside the exact ones, on TPC-H. For example: make bench-approx SCALE=10
+bench-approx: $(READY)
+	$(BIN)/python -m bench.approx $(or $(SCALE),1)
 
 bench-remote: $(READY)
 	tests/services/install.sh

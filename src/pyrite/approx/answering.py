@@ -97,11 +97,11 @@ class _Search:
     def __init__(self, request: Request, entry: Entry, sample: Sample) -> None:
         self.entry, self.trial = entry, Trial(request, sample)
         self._error = request.bound.error
-        self._key = _profile_key(request)
-        # The same query, on the same rows, starts where it ended before.
-        known = sample.memo.find(self._key)
-        self.failure: str | None = known if isinstance(known, str) else None
-        self.size: float = known if isinstance(known, float) else self.trial.pilot_size
+        self._key, self._template = _query_key(request), _template_key(request)
+        # The same query starts where it ended before. One with other constants needs no pilot either.
+        known = sample.memo.find(self._key) or sample.memo.find(self._template) or self.trial.pilot_size
+        self.failure = known if isinstance(known, str) else None
+        self.size: float = 0 if isinstance(known, str) else known
         self.steps: list[str] = []
 
     @property
@@ -119,12 +119,14 @@ class _Search:
             else:
                 self._grow(_BLIND_GROWTH, str(doubt))
             return None
-        if self._error is None or look.worst <= self._error:
-            self.trial.sample.memo.put(self._key, float(self.size))
-            return look
-        growth = _HEADROOM * (look.shortfall * (1 + self._error) / self._error) ** 2
-        self._grow(min(growth, _MAX_GROWTH), f"the error is {_percent(look.worst)}")
-        return None
+        error, trial = self._error, self.trial
+        growth = 1 if error is None else _HEADROOM * (look.shortfall * (1 + error) / error) ** 2
+        if error is not None and look.worst > error:
+            self._grow(min(growth, _MAX_GROWTH), f"the error is {_percent(look.worst)}")
+            return None
+        trial.sample.memo.put(self._key, self.size)
+        trial.sample.memo.put(self._template, min(max(self.size * growth, trial.pilot_size), trial.capacity))
+        return look
 
     def _grow(self, factor: float, why: str) -> None:
         self.steps.append(f"At about {self.cost:,.0f} rows, {why}.")
@@ -134,7 +136,14 @@ class _Search:
         self.size = min(self.size * factor, self.trial.capacity)
 
 
-def _profile_key(request: Request) -> Hashable:
+def _template_key(request: Request) -> Hashable:
+    """Equal for queries that differ only in their constants."""
+    shape = request.shape
+    names = tuple(call.function.name for call in shape.calls)
+    return request.bound, names, *[expr.references for expr in shape.expressions]
+
+
+def _query_key(request: Request) -> Hashable:
     shape = request.shape
     # The nodes above the aggregate are told apart by their text, since their columns' ids differ each time.
     above = [(type(node), getattr(node, "count", 0), getattr(node, "offset", 0)) for node in shape.above]

@@ -33,6 +33,8 @@ class Census(NamedTuple):
     """Of each of the query's measures."""
     is_surveyed: bool
     """Whether it took a pass over the table."""
+    counts: np.ndarray | None
+    """The rows of each group, if the strata alone tell which rows the query takes."""
 
     def greatest(self, values: np.ndarray, start: float = 0) -> np.ndarray:
         """Over each group's entries."""
@@ -47,6 +49,8 @@ class _Survey(NamedTuple):
     groups: np.ndarray
     strata: np.ndarray
     ranges: Sequence[Range]
+    is_complete: bool = False
+    """Whether the group has each of the stratum's rows, once."""
 
 
 class CensusTaker:
@@ -60,7 +64,8 @@ class CensusTaker:
 
     def take(self, measures: Sequence[Expr], surveys: bool = False) -> Census:
         """From the sample's own records if they suffice. Else, or if it `surveys`, by one pass over the table."""
-        key = ("census", self._key(self._conditions), signatures(measures), self._joined)
+        unstable = len(self._shape.conditions) - len(self._conditions), len(self._shape.sides) - len(self._joins.sides)
+        key = ("census", self._key(self._conditions), signatures(measures), self._joined, unstable)
         census: Census | None = self._sample.memo.find(key)
         if census is None or surveys > census.is_surveyed:
             census = self._sample.memo.put(key, self._take(measures, surveys))
@@ -98,10 +103,13 @@ class CensusTaker:
                 low, high = np.maximum(low, found[measure].low), np.minimum(high, found[measure].high)
             return Range(low[may_pass], high[may_pass])
 
+        ranges = list(map(bounds, measures))
         is_global = not self._shape.keys and self._shape.aggregate.sets is None
         hashes = np.zeros(1, np.int64) if is_global else np.unique(survey.groups)
         groups = np.searchsorted(hashes, survey.groups)[rows][may_pass]
-        return Census(hashes, groups, sample.spans[cells][may_pass], list(map(bounds, measures)), is_surveyed)
+        cells = cells[may_pass]
+        counts = np.bincount(groups, sample.cells.counts[cells], len(hashes)) if survey.is_complete else None
+        return Census(hashes, groups, sample.spans[cells], ranges, is_surveyed, counts)
 
     def _from_strata(self) -> _Survey | None:
         """None unless a row's stratum tells its group."""
@@ -117,7 +125,8 @@ class CensusTaker:
             values = pa.Table.from_arrays([pa.array(strata.hashes), *strata.values.columns], [""] * (1 + len(columns)))
             return self._survey(where(list(decided.values()), scan_of(values, [stratum, *columns])), stratum, keys, [])
 
-        return self._sample.memo.get(("strata", self._key(list(decided))), survey)
+        found = self._sample.memo.get(("strata", self._key(list(decided))), survey)
+        return found._replace(is_complete=not self._shape.sides and len(decided) == len(self._shape.conditions))
 
     def _from_table(self, asked: Sequence[Expr]) -> _Survey:
         """It leaves out the conditions that are likely to change from query to query, unless one guards another."""

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 
 @node
-class Bounded(p.Plan):
+class Bounded(p.Clause):
     """The child's columns, perhaps estimated, and then the half-width of each one that is an aggregate."""
 
     bound: Bound

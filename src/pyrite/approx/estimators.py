@@ -84,6 +84,9 @@ class Weighting(NamedTuple):
 class Evidence:
     """What the sample and the census tell of one measure. Arrays have a number for each group."""
 
+    every_row: Evidence
+    """That of the rows themselves, where the groups' sizes are known."""
+
     def __init__(self, measure: Measure, sums: np.ndarray, values: Range | None, weighting: Weighting) -> None:
         self._terms = measure.terms
         self._sums = sums
@@ -144,6 +147,23 @@ def _sum(evidence: Evidence) -> Estimate:
     return Estimate(value, Range(value - reach, value + reach))
 
 
+def _known_count(evidence: Evidence) -> Estimate:
+    counts = evidence.weighting.census.counts
+    assert counts is not None
+    return Estimate(counts, Range(counts, counts))
+
+
+def _sum_by_mean(evidence: Evidence) -> Estimate:
+    """The known number of rows, times their mean, where NULL is zero. That spares the error of a count."""
+    rows = evidence.every_row
+    mean, counts = evidence.weighted(1) / rows.weighted(0), _known_count(rows).value
+    around = evidence.spread(2) + mean * mean * rows.spread(0)
+    spread = around * (1 + _CANCELLATION) - 2 * mean * evidence.spread(1)
+    largest = np.maximum(evidence.largest(mean), evidence.weighting.heaviest * abs(mean))
+    reach = evidence.reach(spread, largest) / rows.least_count
+    return Estimate(counts * mean, Range(counts * (mean - reach), counts * (mean + reach)))
+
+
 def _average(evidence: Evidence) -> Estimate:
     mean, reach = evidence.mean
     return Estimate(mean, evidence.clipped(mean - reach, mean + reach))
@@ -198,12 +218,16 @@ _ESTIMATORS: dict[str, tuple[_Estimator, list[Term]]] = {
 class Estimators:
     """Those of a query's aggregates. Aggregates of one value share their sums."""
 
-    def __init__(self, calls: Sequence[Apply]) -> None:
-        """It raises if a call has no estimator."""
+    def __init__(self, calls: Sequence[Apply], knows_counts: bool = False) -> None:
+        """It raises if a call has no estimator. If it `knows_counts`, the census has the size of each group."""
+        self._knows_counts = knows_counts
         self._measures: dict[Hashable, Measure] = {}
         self.width = 0
         """How many sums they need."""
         self._estimators = [self._add(call) for call in calls]
+        self._every_row = self._measure(_ONE, [])
+        if any(estimator is _sum_by_mean for estimator, _ in self._estimators):
+            self._need(self._every_row, _up_to(0, 0))
         self._bounded = [m for m in self._measures.values() if any(term.power for term in m.terms)]
         self._listed = [m for m in self._measures.values() if m.is_listed]
         self.bounded = [measure.value for measure in self._bounded]
@@ -222,26 +246,36 @@ class Estimators:
             nullable = [arg for arg in call.args if arg.nullable or not as_literal(arg)]
             conditions += map(is_present, nullable)
         value = _ONE if name in _COUNTS else quantile.value if quantile else call.args[0]
-        measure = self._measures.setdefault(signatures([value, *conditions]), Measure(value, conditions))
+        measure = self._measure(value, conditions)
         if quantile:
             measure.is_listed = True
             return partial(_quantile, quantile), measure
         estimator, terms = _ESTIMATORS[name]
+        if self._knows_counts and estimator is _count and not conditions:
+            estimator, terms = _known_count, []
+        elif self._knows_counts and estimator is _sum:
+            estimator, terms = _sum_by_mean, [*terms, Term(True, 1)]
+        self._need(measure, terms)
+        return estimator, measure
+
+    def _measure(self, value: Expr, conditions: Sequence[Expr]) -> Measure:
+        return self._measures.setdefault(signatures([value, *conditions]), Measure(value, conditions))
+
+    def _need(self, measure: Measure, terms: Sequence[Term]) -> None:
         for term in terms:
             if term not in measure.terms:
                 measure.terms[term] = self.width
                 self.width += 1
-        return estimator, measure
 
     def aggregates(self, weight: Expr) -> list[Expr]:
         """All sums as one list, and then the values and weights of each measure that is listed."""
-        args = [weight, scalar_call("{0} * ({0} - 1)", t.DOUBLE, weight)]
+        args = [weight]
         parts: dict[int, Part] = {}
         for measure in self._measures.values():
             y = f"{{{len(args)}}}"
             args += [measure.number] if measure.terms and not measure.is_every_row else []
             for (is_spread, power), place in measure.terms.items():
-                product = " * ".join(["{1}" if is_spread else "{0}", *[y] * power])
+                product = " * ".join(["{0} * ({0} - 1)" if is_spread else "{0}", *[y] * power])
                 parts[place] = total(product if power or measure.is_every_row else f"{product} + 0 * {y}")
         pairs = Part("list", "struct_pack(f0 := {0}, f1 := {1})", "flatten(list({0}))", where="{0} IS NOT NULL")
         lists = [aggregate_call([pairs], "{0}", _PAIRS, measure.number, weight) for measure in self._listed]
@@ -255,6 +289,8 @@ class Estimators:
         by_group[:, places] = sums.T
         ranges = dict(zip(self._bounded, weighting.census.ranges, strict=True))
         evidence = {m: Evidence(m, by_group, ranges.get(m), weighting) for m in self._measures.values()}
+        for each in evidence.values():
+            each.every_row = evidence[self._every_row]
         for measure, column in zip(self._listed, lists, strict=True):
             for row in np.flatnonzero(weighting.heaviest[places]):
                 if pairs := column[row].values:

@@ -36,7 +36,7 @@ _SAMPLES_IN_BUDGET = 4
 _AUTOMATIC_SHARE = 0.2
 _DEFAULT_SHARE, _DEFAULT_ROWS = 0.1, 1_000_000
 _BYTES_PER_VALUE = 8
-_QUERIES_REMEMBERED = 200
+_QUERIES_REMEMBERED = 32
 # How soon a query notices the samples that another program has stored. Any sample is checked before each use.
 _LISTING_SECONDS = 5
 

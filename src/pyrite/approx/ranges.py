@@ -134,7 +134,7 @@ _ARITHMETIC: dict[str, Callable[..., Range]] = {
     "/": _quotient,
     "try_divide": _quotient,
     "negative": lambda a: Range(-a.high, -a.low),
-    "abs": lambda a: Range(np.maximum(np.maximum(a.low, -a.high), 0), a.magnitude),
+    "abs": lambda a: _within(Range(np.maximum(np.maximum(a.low, -a.high), 0), a.magnitude), math.inf),
     "exp": partial(_rising, np.exp, -math.inf),
     "ln": partial(_rising, np.log, 0),
     "log10": partial(_rising, np.log10, 0),

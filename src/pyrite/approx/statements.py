@@ -15,6 +15,7 @@ import pyarrow as pa
 from pyrite.model import types as t
 from pyrite.model.expressions import Alias, Attribute, Expr, Literal
 from pyrite.model.semantics import Semantics
+from pyrite.native.arrow import batch_of
 from pyrite.native.types import typed
 from pyrite.planner import plans as p
 from pyrite.planner.cache import StoredRows
@@ -32,7 +33,11 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+_Read = Callable[[duckdb.DuckDBPyConnection, str], pa.Table]
+
 _REMEMBERED = 256
+_FIGURES = t.ArrayType(t.DOUBLE)
+_AS_IN_PYTHON = (t.BooleanType, t.NumericType, t.StringType)
 _ANY_SEMANTICS = Semantics.of({})
 _HASHED_WELL = (t.STRING, t.INT, t.LONG, t.DATE, t.TIMESTAMP, t.BOOLEAN, t.SHORT, t.BYTE)
 
@@ -49,15 +54,19 @@ class Runner:
         self.semantics = session._semantics
         self.settings = self.semantics.settings
 
-    def fetch(self, plan: p.Plan, in_driver: bool = False, deadline: float | None = None) -> pa.Table:
-        """The rows as internal data. `deadline` is a time of `time.monotonic`."""
+    def fetch(
+        self, plan: p.Plan, in_driver: bool = False, deadline: float | None = None, few: bool = False
+    ) -> pa.Table:
+        """The rows as internal data. `deadline` is a time of `time.monotonic`. It is faster for a `few`, if told."""
+        is_plain = few and all(isinstance(c.type, _AS_IN_PYTHON) or c.type == _FIGURES for c in plan.output)
+        read: _Read = partial(_few_rows, plan.schema) if is_plain else _rows
         plan = optimize(plan)
         if not in_driver and is_staged(plan, self.settings, self.database.engine.is_cluster):
             plan = p.Staged(plan, self.settings, [])
         fragment = Fragment(plan, self.database)
         if deadline is None:
-            return fragment.run(_rows, only_fetches=True)
-        if (rows := fragment.run(partial(_rows_by, deadline))) is None:
+            return fragment.run(read, only_fetches=True)
+        if (rows := fragment.run(partial(_rows_by, deadline, read))) is None:
             raise OutOfTime
         return rows
 
@@ -72,11 +81,18 @@ def _rows(cursor: duckdb.DuckDBPyConnection, sql: str) -> pa.Table:
     return cursor.sql(sql).to_arrow_table()
 
 
-def _rows_by(deadline: float, cursor: duckdb.DuckDBPyConnection, sql: str) -> pa.Table | None:
+def _few_rows(schema: t.StructType, cursor: duckdb.DuckDBPyConnection, sql: str) -> pa.Table:
+    """For Arrow, DuckDB binds a statement twice."""
+    records = cursor.execute(sql).fetchall()
+    columns = list(zip(*records, strict=True)) or [()] * len(schema)
+    return pa.Table.from_batches([batch_of(columns, len(records), schema)])
+
+
+def _rows_by(deadline: float, read: _Read, cursor: duckdb.DuckDBPyConnection, sql: str) -> pa.Table | None:
     timer = threading.Timer(min(deadline - time.monotonic(), threading.TIMEOUT_MAX), cursor.interrupt)
     timer.start()
     try:
-        return _rows(cursor, sql)
+        return read(cursor, sql)
     except duckdb.InterruptException:
         if time.monotonic() < deadline:  # The job was cancelled.
             raise
@@ -160,7 +176,7 @@ def _hash(call: Apply, *keys: str) -> str:
 def figures(parts: Sequence[Part], *args: Expr) -> Expr:
     """An aggregate that gives a list of numbers, one for each part. `matrix` reads it."""
     merging = [part._replace(merge=part.merge and part.merge.replace("{}", f"{{{n}}}")) for n, part in enumerate(parts)]
-    return aggregate_call(merging, "[{args}]", t.ArrayType(t.DOUBLE), *args)
+    return aggregate_call(merging, "[{args}]", _FIGURES, *args)
 
 
 def total(argument: str, condition: str | None = None) -> Part:

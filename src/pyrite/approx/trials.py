@@ -26,12 +26,14 @@ from pyrite.model import types as t
 from pyrite.model.estimates import normal_score
 from pyrite.model.expressions import Attribute, Expr, Literal
 from pyrite.native.arrow import values_of
+from pyrite.native.sql import ONCE
 from pyrite.planner import plans as p
 from pyrite.planner.groups import scalar_call
 from pyrite.planner.operators.logic import conjunction
 from pyrite.storage.memory import local_columns
 
 _PILOT_ROWS = 4096
+_FEW_GROUPS = 200
 _ALL_DIGITS = decimal.Context(prec=2 * t.MAX_PRECISION)
 
 
@@ -76,6 +78,7 @@ class Trial:
         self.sample = sample
         self._taker = CensusTaker(runner, shape, table, joins, sample)
         self._census = self._taker.take(estimators.bounded)
+        self._estimators = estimators if self._census.counts is None else Estimators(shape.calls, knows_counts=True)
         self._fan_out = joins.fan_out(sample)
         self._sides = (
             joins.thinned(sample, MIN_ROWS.get(runner.settings), largest_sample(runner)) if shape.sides else []
@@ -106,7 +109,9 @@ class Trial:
         is_whole = heaviest == 0
         has_whole = bool(is_whole[census.groups].any() or (is_whole.all()))
         is_in_driver = all(isinstance(side.plan, p.Scan) or side.plan.is_small for side in self._sides)
-        found = request.runner.fetch(self._statement(size, has_whole), is_in_driver, deadline)
+        found = request.runner.fetch(
+            self._statement(size, has_whole), is_in_driver, deadline, len(is_whole) <= _FEW_GROUPS
+        )
         seconds = time.monotonic() - began
 
         calls = request.shape.calls
@@ -122,8 +127,8 @@ class Trial:
 
         score = normal_score(request.bound.confidence, int((~is_whole).sum()) * len(calls))
         weighting = Weighting(census, weights, heaviest, self._fan_out, score)
-        numbers = matrix(sums, max(request.estimators.width, 1))
-        estimates = request.estimators.estimates(numbers, lists, places, weighting)
+        numbers = matrix(sums, max(self._estimators.width, 1))
+        estimates = self._estimators.estimates(numbers, lists, places, weighting)
         whole: dict[int, list[Any]] = {}
         if has_whole:
             rows = np.flatnonzero(is_whole[places])
@@ -137,10 +142,10 @@ class Trial:
         shape, limit = self._request.shape, Literal(size, t.DOUBLE)
         drawn = p.Filter(built_in("<", t.BOOLEAN, RANK, limit), self.sample.scan())
         rows = shape.rows(drawn, self._sides, shape.conditions)
-        weight = scalar_call("greatest({0} / {1}, 1)", t.DOUBLE, SPAN, limit)
+        weight = scalar_call(ONCE + "greatest({0} / {1}, 1)", t.DOUBLE, SPAN, limit)
         is_kept = built_in("<=", t.BOOLEAN, SPAN, limit)
         own = [call.replace(filter=conjunction([is_kept, *filter(None, [call.filter])])) for call in shape.calls]
-        needed = self._request.estimators.aggregates(weight)
+        needed = self._estimators.aggregates(weight)
         aggregates = named([*own, *needed] if has_whole else needed)
         groups = shape.aggregate.replace(keys=named(shape.keys), aggregates=aggregates, child=rows)
         columns, split = groups.output, len(groups.output) - len(needed)

@@ -102,7 +102,7 @@ def free_partitions(plan: Plan, cores: int, least: int = 1) -> int:
 
 def has_few_rows(plan: Plan) -> bool:
     """A guess, for choosing between two ways to fetch them."""
-    while isinstance(plan, p.Project | p.Filter | p.Sort):
+    while isinstance(plan, p.Project | p.Filter | p.Sort | p.Clause):
         plan = plan.child
     if isinstance(plan, p.Limit) and plan.count is not None:
         return plan.count <= _FEW_ROWS or plan.is_small

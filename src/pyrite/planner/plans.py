@@ -103,6 +103,12 @@ class RowByRow(Plan):
         return self.child.hidden
 
 
+class Clause(Plan):
+    """A library's node, with a row for each of its child's. A rule of the library's must replace it."""
+
+    child: Plan
+
+
 class Defining(Plan):
     """A node that lists its output columns, since it does not take them from its children."""
 
