@@ -59,8 +59,10 @@ class Murmur3:
         return self._finish(state ^ texts.lengths.astype(np.uint32))
 
     def _mix(self, state: np.ndarray, words: np.ndarray) -> np.ndarray:
-        scrambled = _rotate(words.astype(np.uint32) * 0xCC9E2D51, 15) * 0x1B873593
-        return _rotate(state ^ scrambled, 13) * 5 + 0xE6546B64
+        return _rotate(state ^ self._scrambled(words), 13) * 5 + 0xE6546B64
+
+    def _scrambled(self, words: np.ndarray) -> np.ndarray:
+        return _rotate(words.astype(np.uint32) * 0xCC9E2D51, 15) * 0x1B873593
 
     def _finish(self, state: np.ndarray) -> np.ndarray:
         state = (state ^ state >> 16) * 0x85EBCA6B

@@ -228,7 +228,7 @@ def vectors_of(
 
 def is_smaller_sparse(nonzeros: Any, size: Any) -> Any:
     """Spark's rule for the form of a vector that it builds."""
-    return 1.5 * (nonzeros + 1.0) < size
+    return 1.5 * nonzeros + 2 < size
 
 
 def compact(values: np.ndarray) -> Vector:

@@ -1,0 +1,130 @@
+"""Text as words, and words as other words."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from pyrite.ml.core.builtin import BuiltinTransformer
+from pyrite.ml.core.columns import appended
+from pyrite.ml.feature import stop_words
+from pyrite.ml.feature.base import Input, OneColumn, OneOrMoreColumns
+from pyrite.ml.feature.expressions import lowered, present
+from pyrite.ml.feature.terms import Terms
+from pyrite.ml.param.declaration import at_least, param
+from pyrite.model import types as t
+from pyrite.native.sql import each, quote, sql_lambda
+from pyrite.sql import Column, DataFrame
+from pyrite.sql import functions as f
+
+_WORDS = t.ArrayType(t.STRING)
+_BLANKS = "\t\n\v\f\r"
+"""With the space, what `\\s` is in Java."""
+
+
+def _text_of(source: Input, lowercase: bool = True) -> Column:
+    text = present(source.checked(t.StringType, "strings"), source.name, t.STRING)
+    return f.lower(text) if lowercase else text
+
+
+def _words_of(source: Input) -> Column:
+    return present(source.words, source.name, source.field.dataType)
+
+
+class Tokenizer(OneColumn, BuiltinTransformer):
+    """Splits the text, in lower case, at each blank. There are empty words between blanks, but none at the end."""
+
+    def _transform(self, dataset: DataFrame) -> DataFrame:
+        def spaced(text: str) -> str:
+            return f"regexp_replace({text}, {quote(f'[{_BLANKS}]')}, ' ', 'g')"
+
+        def split(text: str) -> str:
+            words = f"CASE WHEN rtrim({text}, ' ') = '' THEN [] ELSE string_split(rtrim({text}, ' '), ' ') END"
+            return f"CASE WHEN ends_with({text}, ' ') THEN {words} ELSE string_split({text}, ' ') END"
+
+        text = lowered(spaced, t.STRING, _text_of(self._input(dataset)))
+        return self._with_output(dataset, lowered(split, _WORDS, text, nullable=True))
+
+
+class RegexTokenizer(OneColumn, BuiltinTransformer):
+    """Splits the text by one of Java's regular expressions."""
+
+    pattern = param(str, "The regular expression.", r"\s+")
+    gaps = param(bool, "Whether the pattern matches what is between the words, and not the words.", True)
+    minTokenLength = param(int, "Shorter words are left out.", 1, at_least(0))
+    toLowercase = param(bool, "Whether the text is put in lower case first.", True)
+
+    def _transform(self, dataset: DataFrame) -> DataFrame:
+        values, text = self._values, _text_of(self._input(dataset), self._values.toLowercase)
+        words = f.split(text, values.pattern) if values.gaps else f.regexp_extract_all(text, f.lit(values.pattern), 0)
+        sql = _without_empty_end if values.gaps and not values.minTokenLength else self._long_enough
+        return self._with_output(dataset, lowered(sql, _WORDS, words, nullable=True))
+
+    @property
+    def _long_enough(self) -> Callable[[str], str]:
+        least = self._values.minTokenLength
+
+        def is_long(word: str) -> str:
+            if least <= 1:
+                return f"strlen({word}) >= {least}"
+            # Java counts a character beyond the first 65,536 as two.
+            doubled = rf"length(regexp_replace({word}, '[\x{{10000}}-\x{{10FFFF}}]', '..', 'g'))"
+            is_plain = f"length({word}) >= {least} OR strlen({word}) < {least}"
+            return f"CASE WHEN {is_plain} THEN length({word}) ELSE {doubled} END >= {least}"
+
+        return lambda words: f"list_filter({words}, {sql_lambda(is_long)})"
+
+
+def _without_empty_end(words: str) -> str:
+    """As Java splits. The empty text is still one word."""
+    ends = sql_lambda(lambda word, position: f"CASE WHEN {word} = '' THEN 0 ELSE {position} END", indexed=True)
+    return f"CASE WHEN len({words}) = 1 THEN {words} ELSE {words}[:list_max(list_transform({words}, {ends}))] END"
+
+
+class StopWordsRemover(OneOrMoreColumns, BuiltinTransformer):
+    """Leaves out the listed words. A NULL word stays."""
+
+    stopWords = param(list[str], "By default, common English words.", lambda _: stop_words.load("english"))
+    caseSensitive = param(bool, "Whether a word must have the case in which it is listed.", False)
+    locale = param(str, "Whose rules of case apply.", "en_US")
+
+    @staticmethod
+    def loadDefaultStopWords(language: str) -> list[str]:
+        return stop_words.load(language)
+
+    def _transform(self, dataset: DataFrame) -> DataFrame:
+        folds, listed = not self._values.caseSensitive, self._values.stopWords
+        is_turkic = self._values.locale.replace("-", "_").partition("_")[0].lower() in ("tr", "az")
+        replacements = _TURKIC if folds and is_turkic else ()
+        for old, new in replacements:
+            listed = [word.replace(old, new) for word in listed]
+        terms = Terms(list(dict.fromkeys(map(str.lower, listed) if folds else listed)))
+
+        def is_kept(word: Column) -> Column:
+            for old, new in replacements:
+                word = f.replace(word, f.lit(old), f.lit(new))
+            return terms.position_of(f.lower(word) if folds else word) < 0
+
+        kept = [f.filter(_words_of(source), is_kept) for source in self._inputs(dataset)]
+        return appended(dataset, dict(zip(self._output_names, kept, strict=True)))
+
+
+# Where the lower case of Turkish and Azerbaijani differs, in the order to apply.
+_TURKIC = (("I\u0307", "i"), ("\u0130", "i"), ("I", "\u0131"))
+
+
+class NGram(OneColumn, BuiltinTransformer):
+    """Each run of `n` words, joined by spaces."""
+
+    n = param(int, "The words in a run.", 2, at_least(1))
+
+    def _transform(self, dataset: DataFrame) -> DataFrame:
+        length = self._values.n
+
+        def sql(words: str) -> str:
+            def run(start: str) -> str:
+                parts = (f"coalesce({words}[{start} + {n + 1}], 'null')" for n in range(length))
+                return f"concat_ws(' ', {', '.join(parts)})"
+
+            return each(f"range(len({words}) - {length - 1})", run)
+
+        return self._with_output(dataset, lowered(sql, t.ArrayType(t.STRING, False), _words_of(self._input(dataset))))
