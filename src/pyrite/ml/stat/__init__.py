@@ -1,1 +1,5 @@
 """Statistics of columns of vectors."""
+
+from pyrite.ml.stat.gaussian import MultivariateGaussian
+
+__all__ = ["MultivariateGaussian"]
