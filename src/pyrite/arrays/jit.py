@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -25,3 +26,10 @@ def jit(function: F) -> F:
 def jit_sums(function: F) -> F:
     """Like `jit`, for a kernel whose sums of floats may be added in any order."""
     return cast(F, numba.njit(function, cache=True, nogil=True, error_model="numpy", fastmath=_ANY_ORDER))
+
+
+def read_only(array: np.ndarray, dtype: Any = None) -> np.ndarray:
+    """As the arrays of a block are, so that a kernel is compiled for one type only."""
+    view = np.ascontiguousarray(array, dtype).view()
+    view.flags.writeable = False
+    return view

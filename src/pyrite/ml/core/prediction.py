@@ -96,11 +96,11 @@ class BuiltinPredictionModel(BuiltinModel, PredictionModel[Vector]):
         return with_computed(dataset, compute, [vector_column(dataset, name)], self._outputs())
 
 
-def checked_features(features: pa.Array, name: str, size: int) -> Matrix:
+def checked_features(features: pa.Array, name: str, size: int, infinite: bool = True) -> Matrix:
     """For a prediction, which NaN would make arbitrary."""
     vectors = VectorArray(features, name)
     x = vectors.matrix(size)
-    vectors.check_numbers(infinite=True)
+    vectors.check_numbers(infinite)
     return x
 
 

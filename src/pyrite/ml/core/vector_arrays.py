@@ -44,6 +44,12 @@ def numbers_of(array: pa.Array, name: str, finite: bool = True) -> np.ndarray:
     return numbers
 
 
+def items_of(lists: pa.Array) -> tuple[np.ndarray, pa.Array]:
+    """The row of each item of some lists, and the items. A NULL list has none."""
+    lengths = np.diff(slots(lists, np.int32, extra=1)) * ~nulls_of(lists) if len(lists) else 0
+    return np.repeat(np.arange(len(lists)), lengths), lists.flatten()
+
+
 def _flattened(lists: pa.Array, dtype: type) -> tuple[np.ndarray, np.ndarray]:
     """Where each list starts and the last ends, and all their items. A NULL item is NaN."""
     items = lists.flatten()
