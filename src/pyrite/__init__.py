@@ -48,6 +48,13 @@ __all__ = [
 ]
 
 
+def load_ipython_extension(shell: Any) -> None:
+    """What `%load_ext pyrite` calls."""
+    from pyrite.notebook import load
+
+    load(shell)
+
+
 def __getattr__(name: str) -> Any:
     """PySpark's top level has these too. They are loaded on demand, since workers and RDD programs need no SQL."""
     if name == "sql":

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable
 from typing import NoReturn
 
-from pyrite.cli import history, launch, prompts, submit
+from pyrite.cli import check, history, launch, prompts, submit
 from pyrite.model.activation import activate
 from pyrite.model.errors import PySparkException
 from pyrite.model.version import SPARK_VERSION
@@ -48,6 +48,7 @@ def _parser() -> argparse.ArgumentParser:
     sql.set_defaults(run=prompts.sql)
 
     command("history", "show event logs in the web UI", history.add_options).set_defaults(run=history.run)
+    command("check", "list what a program uses and Pyrite lacks", check.add_options).set_defaults(run=check.run)
     return parser
 
 

@@ -86,7 +86,7 @@ class Engine:
         self.thread = _ThreadState()
         """Its `properties` go with each job of the calling thread. Replace them; never change them in place."""
         policy = config.policy_of(settings, max_failures, self.budget)
-        self._shows_progress = config.SHOW_PROGRESS.get(settings)
+        self.shows_progress = config.SHOW_PROGRESS.get(settings)
         self._log = self._open_log(settings)
         self.is_watched = self.watches_all or self._log is not None
         """Whether it is worth some time to describe and profile each query."""
@@ -339,7 +339,7 @@ class Engine:
                     return job.mailbox.get(timeout=_REDRAW_SECONDS)
                 except Empty:
                     pass
-                if self._shows_progress and sys.stderr is not None and sys.stderr.isatty():
+                if self.shows_progress and sys.stderr is not None and sys.stderr.isatty():
                     from pyrite.engine.progress import ProgressBars
 
                     bars = bars or ProgressBars(self.status, job.id)

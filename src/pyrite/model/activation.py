@@ -71,3 +71,9 @@ def activate() -> None:
     if _ALIAS in sys.modules:
         raise RuntimeError("PySpark is already imported: call pyrite.activate() before the first `import pyspark`.")
     sys.meta_path.insert(0, _FINDER)
+
+
+def real_name(name: str) -> str | None:
+    """The module of Pyrite's that would answer to this name, if it is in a package that Pyrite stands in for."""
+    package = name.partition(".")[0]
+    return _real_name(name) if package in _PACKAGES else name if package == "pyrite" else None

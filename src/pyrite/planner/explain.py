@@ -57,12 +57,16 @@ def tree_text(root: Node, max_lines: int | None = None) -> str:
     unvisited = [(root, "", "")]
     while unvisited and len(lines) != max_lines:
         node, lead, indent = unvisited.pop()
-        lines.append(lead + " ".join([type(node).__name__, *_details(node)]))
+        lines.append(lead + node_text(node))
         below: list[Node] = [part for part in node.parts(Node) if isinstance(part, p.Plan | Query)]
         below += [subquery.plan for subquery in node.subqueries] if isinstance(node, p.Plan) else []
         for position, child in enumerate(reversed(below)):
             unvisited.append((child, indent + (":- " if position else "+- "), indent + (":  " if position else "   ")))
     return "\n".join([*lines, "…"] if unvisited else lines)
+
+
+def node_text(node: Node) -> str:
+    return " ".join([type(node).__name__, *_details(node)])
 
 
 def _details(node: Node) -> Iterator[str]:

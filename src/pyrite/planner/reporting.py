@@ -82,11 +82,11 @@ def from_plan(optimized: p.Plan, analyzed: p.Plan) -> None:
 
 def _description(plan: p.Plan) -> dict[str, Any]:
     nodes = list(plan.walk())
-    calls = [call for node in nodes for expr in node.expressions for call in expr.find(Apply)]
-    secrets = {f"{n}.secret": value for n, value in enumerate(_secret_literals(nodes, calls))}
+    calls = _calls(nodes)
+    secrets = _secret_literals(nodes, calls)
 
     def shown(text: str, length: int) -> str:
-        return cmd.shortened(Secrets(secrets).hide(text) if secrets else text, length)
+        return cmd.shortened(_as_secrets(secrets).hide(text) if secrets else text, length)
 
     columns = ((f"c{column.id}", shown(column.name, 100)) for node in nodes for column in node.output)
     return {
@@ -95,6 +95,19 @@ def _description(plan: p.Plan) -> dict[str, Any]:
         "functions": list(dict.fromkeys(_functions(nodes, calls))),
         "columns": dict(itertools.islice(columns, _MAX_COLUMNS)),
     }
+
+
+def plan_secrets(plan: p.Plan) -> Secrets:
+    nodes = list(plan.walk())
+    return _as_secrets(_secret_literals(nodes, _calls(nodes)))
+
+
+def _as_secrets(values: list[str]) -> Secrets:
+    return Secrets({f"{number}.secret": value for number, value in enumerate(values)})
+
+
+def _calls(nodes: list[p.Plan]) -> list[Apply]:
+    return [call for node in nodes for expr in node.expressions for call in expr.find(Apply)]
 
 
 def _secret_literals(nodes: list[p.Plan], calls: list[Apply]) -> list[str]:

@@ -35,13 +35,17 @@ def represent(self: RDD[Any]) -> str:
     return f"{self._name} RDD[{self._id}]" if self._name else f"RDD[{self._id}]"
 
 
+def compiler_notes(rdd: RDD[Any]) -> dict[int, str]:
+    """What is compiled in each dataset of the lineage, by its id."""
+    from pyrite.rdd.columnar.explaining import notes
+
+    is_compiling = rdd.ctx._compile_mode() != "false"
+    return notes(rdd._dataset, {dataset.id for dataset in rdd.ctx._cached}) if is_compiling else {}
+
+
 def to_debug_string(self: RDD[Any]) -> bytes:
     """The lineage, a dataset a line, as UTF-8. Each `+-` starts a stage, and the brackets hold its partitions."""
-    from pyrite.rdd.columnar.explaining import notes as compiler_notes
-
-    root = self._dataset
-    is_compiling = self.ctx._compile_mode() != "false"
-    compiled = compiler_notes(root, {dataset.id for dataset in self.ctx._cached}) if is_compiling else {}
+    root, compiled = self._dataset, compiler_notes(self)
     lines: list[str] = []
     seen = set()
     unvisited = [(root, "", f"({root.num_partitions}) ")]

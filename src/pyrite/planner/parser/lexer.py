@@ -90,12 +90,16 @@ def _unescape(literal: str) -> str:
 
 def split_statements(text: str) -> list[str]:
     """The statements of a script, cut at the semicolons that are outside strings and comments."""
-    statements = []
+    return [text[start:end].strip() for start, end in statement_spans(text)]
+
+
+def statement_spans(text: str) -> list[tuple[int, int]]:
+    spans = []
     start = None
     for token in tokenize(text):
         if token.key != ";" and token.kind is not Kind.END:
             start = token.start if start is None else start
         elif start is not None:
-            statements.append(text[start : token.start].strip())
+            spans.append((start, token.start))
             start = None
-    return statements
+    return spans

@@ -70,12 +70,12 @@ def _cell(value: str | float | None, kind: t.DataType) -> str:
 
 def show_string(self: DataFrame, n: int = 20, truncate: bool | int = True, vertical: bool = False) -> str:
     limit = _DEFAULT_WIDTH if truncate is True else int(truncate)
-    header, rows, footer = _top(self, n, limit)
+    header, rows, footer = top_rows(self, n, limit)
     text = _records(header, rows) if vertical else _table(header, rows, right_aligned=limit > 0)
     return text + ("(0 rows)" if vertical and not rows else footer)
 
 
-def _top(frame: DataFrame, n: int, limit: int) -> tuple[list[str], list[list[str]], str]:
+def top_rows(frame: DataFrame, n: int, limit: int) -> tuple[list[str], list[list[str]], str]:
     """The header, the first rows with cells cut to `limit`, and a note if there are more."""
     n = min(max(n, 0), 2**31 - 2)
     texts = list(as_text(frame.limit(n + 1), actions.collect))
@@ -101,7 +101,7 @@ def as_html(self: DataFrame) -> str | None:
     size = _eager_size(self)
     if size is None:
         return None
-    header, rows, footer = _top(self, *size)
+    header, rows, footer = top_rows(self, *size)
 
     def line(cells: list[str], tag: str) -> str:
         return f"<tr>{''.join(f'<{tag}>{escape(cell)}</{tag}>' for cell in cells)}</tr>"
