@@ -168,7 +168,7 @@ def test_a_notebook(tmp_path):
         ("code", "for _ in range(2):\n    %time df.nope()\n%sql SELECT st_srid(g)"),
         ("code", ["%%sql result\n", "SELECT 1;\n", "SELECT nope(1)"]),
         ("code", ["%%bash\n", "if [ x ]; then :; fi"]),
-        ("code", ["this is not Python"]),
+        ("code", ["no Python at all"]),
     ]
     text = json.dumps({"cells": [{"cell_type": kind, "source": source} for kind, source in cells]})
     places = [str(finding.place).partition(".ipynb:")[2] for finding in found_in(tmp_path, "a.ipynb", text)]
