@@ -61,6 +61,8 @@ class Blocks(ABC, Generic[T]):
 
     lengths: list[int]
     """The rows that each block was built from."""
+    in_driver = False
+    """Whether functions and their arguments stay in this process."""
 
     @staticmethod
     def of(frame: DataFrame, build: Callable[..., T], size: int = BLOCK_BYTES) -> Blocks[T]:

@@ -78,6 +78,8 @@ def _loaded(kept: Any) -> Any:
 
 
 class InDriver(Blocks[T]):
+    in_driver = True
+
     def __init__(self, engine: Engine, store: _Store, kept: list[Any], lengths: list[int]) -> None:
         self._engine = engine
         self._store = store

@@ -9,7 +9,7 @@ from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
 
 _ALIAS = "pyspark"
-_PACKAGES = {_ALIAS: "pyrite", "delta": "pyrite.delta"}
+_PACKAGES = {_ALIAS: "pyrite", "delta": "pyrite.delta", "graphframes": "pyrite.graphframes"}
 
 
 class _AliasFinder:

@@ -1,0 +1,1 @@
+"""Messages along edges, and Pregel's rounds of them."""

@@ -1,0 +1,146 @@
+"""Between DataFrames and the Arrow arrays that the driver holds for the vertices."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pyarrow as pa
+
+from pyrite.model import types as t
+from pyrite.model.errors import AnalysisException
+from pyrite.model.expressions import Attribute
+from pyrite.native.arrow import arrow_type
+from pyrite.native.buffers import as_arrow, flags
+from pyrite.planner import plans as p
+from pyrite.planner.slicing import run_spilling
+from pyrite.sql import Column, DataFrame, SparkSession
+from pyrite.storage.memory import ArrowRows
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection as Cursor
+
+_BATCH_ROWS = 1 << 16
+"""DuckDB's threads share a table by its batches."""
+
+
+def new_columns(**kinds: t.DataType) -> list[Attribute]:
+    return [Attribute.new(t.StructField(name, kind)) for name, kind in kinds.items()]
+
+
+def table_of(arrays: Sequence[np.ndarray | pa.Array]) -> pa.Table:
+    columns = [as_array(array) for array in arrays]
+    whole = pa.Table.from_arrays(columns, [f"f{n}" for n in range(len(columns))])
+    return pa.Table.from_batches(whole.to_batches(_BATCH_ROWS), whole.schema)
+
+
+def as_array(array: np.ndarray | pa.Array) -> pa.Array:
+    if not isinstance(array, np.ndarray):
+        return array
+    if array.dtype == bool:
+        return pa.Array.from_buffers(pa.bool_(), len(array), [None, _bits(array)])
+    return as_arrow(array)
+
+
+def _bits(mask: np.ndarray) -> pa.Buffer:
+    return pa.py_buffer(np.packbits(mask, bitorder="little"))
+
+
+def struct_of(fields: Sequence[pa.Array]) -> pa.Array:
+    return pa.StructArray.from_arrays(fields, [f"f{n}" for n in range(len(fields))])
+
+
+def with_nulls(values: np.ndarray, is_valid: np.ndarray) -> pa.Array:
+    array = as_arrow(values)
+    return pa.Array.from_buffers(array.type, len(array), [_bits(is_valid), array.buffers()[1]])
+
+
+def validity(array: pa.Array) -> np.ndarray:
+    return flags(array.is_valid())
+
+
+def truths(booleans: pa.Array) -> np.ndarray:
+    return flags(booleans) & validity(booleans)
+
+
+def taken(array: pa.Array, positions: np.ndarray) -> pa.Array:
+    return array.take(as_arrow(positions))
+
+
+def patched(array: pa.Array, positions: np.ndarray, values: pa.Array) -> pa.Array:
+    """`array`, with other values at some positions."""
+    if not len(positions):
+        return array
+    picks = np.arange(len(array))
+    picks[positions] = np.arange(len(array), len(array) + len(values))
+    return taken(pa.concat_arrays([array, values.cast(array.type)]), picks)
+
+
+def frame_over(
+    session: SparkSession, columns: Sequence[Attribute], arrays: Sequence[np.ndarray | pa.Array] | None = None
+) -> DataFrame:
+    """The arrays are cast to the columns' types as they are read. Without any, it serves to analyse expressions."""
+    if arrays is None:
+        arrays = [pa.nulls(0, arrow_type(column.type)) for column in columns]
+    source = ArrowRows(table_of(arrays), t.StructType([column.field for column in columns]), 1)
+    return session._frame(p.Scan(source, list(columns), tuple(range(len(columns)))))
+
+
+def fetched(frame: DataFrame) -> list[pa.Array]:
+    """Its columns, in the driver."""
+    session = frame.sparkSession
+    return _fetched(session, session._optimized(frame._plan))
+
+
+def _fetched(session: SparkSession, plan: p.Plan) -> list[pa.Array]:
+    def fetch(cursor: Cursor, sql: str) -> pa.Table:
+        return cursor.sql(sql).to_arrow_table()
+
+    return whole_columns(run_spilling(plan, session._database, fetch))[: len(plan.output)]
+
+
+def whole_columns(table: pa.Table) -> list[pa.Array]:
+    return [_whole(column) for column in table.columns]
+
+
+def _whole(column: pa.ChunkedArray) -> pa.Array:
+    if column.num_chunks == 1:
+        return column.chunk(0)
+    return pa.concat_arrays(column.chunks) if column.num_chunks else pa.nulls(0, column.type)
+
+
+class Formulas:
+    """Expressions that are planned once, and then computed in the driver for one table after another."""
+
+    def __init__(self, session: SparkSession, columns: Sequence[Attribute], expressions: Iterable[Column]) -> None:
+        table = frame_over(session, columns)
+        self._session = session
+        self._source: ArrowRows = table._plan.source  # type: ignore[attr-defined]
+        self._source.is_small = False
+        self.table_columns = self._source.table.column_names
+        self.analysed = table.select(*expressions)._plan
+        if not (isinstance(self.analysed, p.Project) and self.analysed.child is table._plan):
+            message = "An expression for a vertex or a message can't hold an aggregate, a window or a generator."
+            raise AnalysisException(message, "UNSUPPORTED_EXPR_FOR_OPERATOR")
+        self._plan: p.Plan | None = None
+
+    @property
+    def output(self) -> Sequence[Attribute]:
+        return self.analysed.output
+
+    @property
+    def references(self) -> set[int]:
+        return {id for expression in self.analysed.expressions for id in expression.references}
+
+    @property
+    def plan(self) -> p.Plan:
+        if self._plan is None:
+            plan = self._session._optimized(self.analysed)
+            self._plan = plan.child if isinstance(plan, p.Staged) else plan
+        return self._plan
+
+    def __call__(self, arrays: Sequence[np.ndarray | pa.Array]) -> list[pa.Array]:
+        self._source.table = table = table_of(arrays)
+        self._source.length, self._source.size = table.num_rows, table.nbytes
+        return _fetched(self._session, self.plan)
