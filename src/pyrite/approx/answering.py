@@ -37,8 +37,8 @@ _BLIND_GROWTH, _MAX_GROWTH = 8, 32
 _RESERVE = 0.2
 # A step is taken only if it would still end in time at so many times its predicted length.
 _CAUTION = 2
-# A slow format's speed, by which an exact query is judged before its table has been timed.
-_BYTES_PER_SECOND = 30e6
+# An exact query is judged by these speeds until a pass over its table has been timed.
+_BYTES_PER_SECOND, _ROWS_PER_SECOND = 100e6, 20e6
 _NOT_FOR_US = ("SPARK_JOB_CANCELLED", "INVALID_CONF_VALUE", "SESSION_OR_CONTEXT_NOT_EXISTS")
 
 
@@ -73,8 +73,12 @@ def _answer(session: SparkSession, query: p.Plan, bound: Bound, began: float) ->
     library = Library.of(session)
     chooser = Chooser(runner, library, library.entries_of(session, table), shape, table)
     if bound.seconds is not None and not chooser.has_samples:
-        size = input_size(query)
-        if size is not None and size / _BYTES_PER_SECOND < bound.seconds:
+        size, seconds = input_size(query), bound.seconds / _CAUTION
+        if (
+            size is not None
+            and size < seconds * _BYTES_PER_SECOND
+            and chooser.table_rows() < seconds * _ROWS_PER_SECOND
+        ):
             raise NoEstimate("the table is small enough to be read in time")
     chooser.refuse_small_table()
     joins = Joins(runner, library.memo, shape, table)
@@ -87,6 +91,9 @@ def _answer(session: SparkSession, query: p.Plan, bound: Bound, began: float) ->
             return _within_time(request, samples, began + bound.seconds * (1 - _RESERVE))
         except NoEstimate as refusal:
             reason = refusal
+        finally:
+            if shape.sides:  # What is kept of them counts towards the budget.
+                library.trim(runner)
     assert reason is not None
     raise reason
 

@@ -43,7 +43,7 @@ class Chooser:
             return
         if not BUDGET.get(self._runner.settings):
             raise NoEstimate(f"the table has no sample, and {BUDGET.key} is 0")
-        if self._table.source.is_small or self._table_rows() < MIN_ROWS.get(self._runner.settings):
+        if self.table_rows() < MIN_ROWS.get(self._runner.settings):
             raise NoEstimate("the table is too small for a sample to save time")
 
     def rounds(self, joins: Joins) -> Iterator[list[tuple[Entry, Sample]]]:
@@ -86,7 +86,7 @@ class Chooser:
         key = ("refused", self._table.version, design.key, largest_sample(runner))
         if reason := memo.find(key):
             raise NoEstimate(reason)
-        size = automatic_rows(runner, len(design.columns), self._table_rows()) * 8 * (len(design.columns) + 2)
+        size = automatic_rows(runner, len(design.columns), self.table_rows()) * 8 * (len(design.columns) + 2)
         replaced = [entry for entry, other in self._designs.items() if _is_as_fine(design, other)]
         try:
             entry = self._library.add_automatic(runner, self._table, design, size, replaced)
@@ -106,7 +106,7 @@ class Chooser:
         count, *counts = self._distinct([strata, *[[column] for column in options]])
         if count > MAX_STRATA:
             raise NoEstimate("the groups are too many to sample each")
-        table_rows = self._table_rows()
+        table_rows = self.table_rows()
         most = min(_FEW_STRATA, automatic_rows(runner, len(positions), table_rows) / _ROWS_PER_STRATUM)
         for values, column in sorted(zip(counts, options, strict=True), key=lambda pair: pair[0]):
             if count * values <= most:
@@ -115,7 +115,7 @@ class Chooser:
         join_keys = joins.key_to_draw_on(MIN_ROWS.get(runner.settings), table_rows)
         return Design(tuple(table.columns(positions)), tuple(strata), join_keys)
 
-    def _table_rows(self) -> int:
+    def table_rows(self) -> int:
         def count() -> int:
             found = self._runner.fetch(p.Aggregate((), named([figures([ROWS])]), self._table.scan([])))
             return int(matrix(found.column(0), 1)[0, 0])

@@ -203,7 +203,7 @@ class Library:
             self.trim(runner, entry)
             return entry
 
-    def trim(self, runner: Runner, kept: Entry) -> None:
+    def trim(self, runner: Runner, kept: Entry | None = None) -> None:
         """Drop the automatic samples that are worth least, until the rest fit the budget."""
         with self.lock:
             entries = sorted(self._automatic(), key=lambda entry: (entry is kept, self._worth(entry)))

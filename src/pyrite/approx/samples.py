@@ -33,7 +33,7 @@ TOP_TIER = 60
 """Its rows are always kept. Those with a value that is not finite are in it."""
 
 RANK, SPAN = new_column("rank"), new_column("span")
-_PARTNERS = 4
+_PARTNERS = 3
 
 
 @dataclass(frozen=True)

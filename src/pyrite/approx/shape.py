@@ -20,6 +20,13 @@ Columns = dict[int, Expr]
 
 _MAX_EXPRESSION_NODES = 2000
 _PASSING = (p.Project, p.Filter, p.Sort, p.Repartition, p.Shared)
+_NAMES = {
+    p.Aggregate: "another aggregate",
+    p.MapBatches: "Python code",
+    p.Join: "a full or lateral join",
+    p.Positions: "rows that are numbered or drawn at random",
+    p.Window: "a window function",
+}
 _FIRST = Function("first_element", Kind.SCALAR, duckdb="({0})[1]")
 
 
@@ -164,8 +171,7 @@ def _size(scan: p.Scan) -> float:
 
 
 def _name(node: p.Plan) -> str:
-    names = {p.Aggregate: "another aggregate", p.MapBatches: "Python code", p.Join: "a full or lateral join"}
-    return names.get(type(node), f"a {type(node).__name__} node")
+    return _NAMES.get(type(node), f"a {type(node).__name__} node")
 
 
 def positions_in(ids: Iterable[int]) -> list[int]:

@@ -4,7 +4,7 @@ A stream sees every row once, and can't go back to run exactly. Counts, sums, me
 that are smaller than any reservoir, so they keep those. It is the quantiles whose states grow with their input.
 
 A reservoir is the state of an aggregate, so the stream's own operator windows, evicts and saves it. It is one list:
-each value, in order, and after it its weight.
+each value, and after it its weight.
 """
 
 from __future__ import annotations
@@ -12,6 +12,7 @@ from __future__ import annotations
 import math
 import zlib
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -26,15 +27,19 @@ from pyrite.model.errors import not_implemented
 from pyrite.model.estimates import normal_score
 from pyrite.model.expressions import Alias, Attribute, Expr, Named
 from pyrite.native.kernels import arrow_kernel
+from pyrite.native.sql import let
 from pyrite.planner import plans as p
 from pyrite.planner.calls import Apply
-from pyrite.planner.functions.registry import Kind, Part
+from pyrite.planner.functions.registry import Kind, Part, fill
 from pyrite.planner.groups import internal_call, scalar_call
 
 _NAME = "reservoir_v1"
 """A checkpoint records it, so it must change if the state's form does."""
 _STATE = t.ArrayType(t.DOUBLE)
-_LEAST_ROWS = 1024
+_MOST_UNTHINNED = 2048
+_WIDTH = "coalesce({0}[2], 0)"
+# A long integer may have lost digits on its way to a double.
+_LONG_WIDTH = f"{_WIDTH} + CASE WHEN abs({{0}}[1]) > {2**53} THEN abs({{0}}[1]) / {2**52} ELSE 0 END"
 # A reservoir is thinned only as far as leaves this share of the allowed error, since later rows may widen it.
 _ERROR_SPENT = 0.5
 # The number of groups is not known beforehand. The intervals of so many values hold all at once.
@@ -45,9 +50,6 @@ class _Target(NamedTuple):
     share: float
     score: float
     error: float
-    is_discrete: bool
-    from_top: float | None
-    """The share as it was written, if the order is descending."""
 
 
 def with_reservoirs(query: p.Plan, bound: Bound, measured: Sequence[int], errors: Sequence[Attribute]) -> p.Plan:
@@ -75,7 +77,7 @@ def with_reservoirs(query: p.Plan, bound: Bound, measured: Sequence[int], errors
         assert isinstance(call, Apply)
         calls.append(Alias.new(_reservoir(call, quantile, bound), "reservoir"))
         items.append(alias.replace(child=scalar_call("{0}[1]", alias.type, calls[-1].attribute)))
-        width = scalar_call("coalesce({0}[2], 0)", t.DOUBLE, calls[-1].attribute)
+        width = scalar_call(_LONG_WIDTH if alias.type == t.LONG else _WIDTH, t.DOUBLE, calls[-1].attribute)
         widths[alias.id] = Alias.new(width.replace(nullable=False), "error")
     estimates = p.Project((*items, *widths.values()), aggregate.replace(aggregates=tuple(calls)))
     rows = carried(above, estimates, [width.attribute for width in widths.values()])
@@ -99,59 +101,58 @@ def _only_shown(aggregate: p.Aggregate, above: Sequence[p.Plan]) -> dict[int, in
 
 def _reservoir(call: Apply, quantile: Quantile, bound: Bound) -> Expr:
     """An aggregate that gives a list of the estimate and its error."""
-    is_descending = any(not order.ascending for order in call.within_group)
-    target = _Target(
-        quantile.share,
-        normal_score(bound.confidence, _INTERVALS),
-        (bound.error or 0) * _ERROR_SPENT,
-        call.function.name in ("percentile_disc", "percentile_approx"),
-        call.value(0) if is_descending else None,
-    )
+    target = _Target(quantile.share, normal_score(bound.confidence, _INTERVALS), (bound.error or 0) * _ERROR_SPENT)
 
-    def kernel(function: Callable[[_Target, np.ndarray], np.ndarray], argument: str) -> str:
-        return arrow_kernel(_for_each, _STATE, (argument, _STATE), constants=(function, target))
+    def kernel(function: Callable[[_Target, np.ndarray], np.ndarray], state: str) -> str:
+        return arrow_kernel(_for_each, _STATE, (state, _STATE), constants=(function, target))
 
-    fresh = kernel(_filled, "list({0}) FILTER (WHERE {0} IS NOT NULL)")
-    part = Part("", fresh, merge=kernel(_merged, "flatten(list({0}))"))
+    def thinned(state: str) -> str:
+        return f"CASE WHEN len({state}) > {2 * _MOST_UNTHINNED} THEN {kernel(_thinned, state)} ELSE {state} END"
+
+    def finish(_: Apply, state: str) -> str:
+        """A group that has all its values gets the function's own result."""
+        own = let(partial(fill, call.function.duckdb or "{0}", call), f"({state})[1:-:2]")
+        whole = f"[CAST({own} AS DOUBLE), 0]"
+        return f"CASE WHEN list_max(({state})[2:-:2]) > 1 THEN {kernel(_finished, state)} ELSE {whole} END"
+
+    fresh = thinned("flatten(list([{0}, 1]) FILTER (WHERE {0} IS NOT NULL))")
+    part = Part("", fresh, merge=thinned("flatten(list({0}))"))
     value = as_number(quantile.value)
     if call.filter:
         value = scalar_call("CASE WHEN {0} THEN {1} END", t.DOUBLE, call.filter, value)
-    return internal_call(_NAME, _STATE, [value], Kind.AGGREGATE, parts=[part], duckdb=kernel(_finished, "{0}"))
+    return internal_call(_NAME, _STATE, [value], Kind.AGGREGATE, parts=[part], duckdb=finish)
 
 
-def _for_each(function: Callable[[_Target, np.ndarray], np.ndarray], target: _Target, lists: pa.Array) -> pa.Array:
+def _for_each(function: Callable[[_Target, np.ndarray], np.ndarray], target: _Target, states: pa.Array) -> pa.Array:
     with np.errstate(all="ignore"):
-        results = [function(target, each.values.to_numpy()) if each.is_valid and len(each) else None for each in lists]
-    return pa.array(results, pa.list_(pa.float64()))
+        return pa.array([function(target, each.values.to_numpy()) for each in states], pa.list_(pa.float64()))
 
 
-def _filled(target: _Target, values: np.ndarray) -> np.ndarray:
-    return _thinned(target, np.sort(values), np.ones(len(values)))
-
-
-def _merged(target: _Target, states: np.ndarray) -> np.ndarray:
-    values, weights = states[::2], states[1::2]
+def _in_order(state: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    values, weights = state[::2], state[1::2]
+    if weights.max() == 1:
+        return np.sort(values), weights
     order = np.lexsort([weights, values])
-    return _thinned(target, values[order], weights[order])
+    return values[order], weights[order]
 
 
-def _thinned(target: _Target, values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+def _thinned(target: _Target, state: np.ndarray) -> np.ndarray:
     """The smallest reservoir that meets the bound, or else all the rows.
 
     The draws follow from the rows, so a batch that is run again after a failure gives the same state.
     """
-    rows = _LEAST_ROWS
-    if len(values) > 2 * rows:
-        draws = np.random.default_rng(zlib.crc32(values.tobytes() + weights.tobytes())).random(len(values))
-    while len(values) > 2 * rows:
+    values, weights = _in_order(state)
+    draws = np.random.default_rng(zlib.crc32(values.tobytes() + weights.tobytes())).random(len(values))
+    rows = _MOST_UNTHINNED // 2
+    while 2 * rows < len(values):
         least = weights.sum() / rows
         is_kept = draws * least < weights
         fewer = values[is_kept], np.maximum(weights[is_kept], least)
         value, error = _estimate(target, *fewer)
         if error <= target.error * abs(value):
-            values, weights = fewer
+            return np.column_stack(fewer).ravel()
         rows *= 2
-    return np.column_stack([values, weights]).ravel()
+    return state
 
 
 def _estimate(target: _Target, values: np.ndarray, weights: np.ndarray) -> tuple[float, float]:
@@ -160,17 +161,4 @@ def _estimate(target: _Target, values: np.ndarray, weights: np.ndarray) -> tuple
 
 
 def _finished(target: _Target, state: np.ndarray) -> np.ndarray:
-    values, weights = state[::2], state[1::2]
-    value, error = _estimate(target, values, weights) if weights.max() > 1 else (_exactly(target, values), 0)
-    # A long integer may have lost digits on its way to a double.
-    return np.array([value, max(error, np.spacing(abs(value))) if 2**53 < abs(value) < math.inf else error])
-
-
-def _exactly(target: _Target, values: np.ndarray) -> float:
-    share = target.share if target.from_top is None else target.from_top
-    values = values if target.from_top is None else values[::-1]
-    if target.is_discrete:
-        return values[max(math.ceil(share * len(values)), 1) - 1]
-    position = share * (len(values) - 1)
-    low, high = values[math.floor(position)], values[math.ceil(position)]
-    return low if low == high else (math.ceil(position) - position) * low + position % 1 * high
+    return np.array(_estimate(target, *_in_order(state)))

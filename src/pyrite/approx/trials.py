@@ -19,7 +19,7 @@ from pyrite.approx.library import MIN_ROWS, largest_sample
 from pyrite.approx.outputs import Outputs, Unsettled, Values, carried
 from pyrite.approx.ranges import Range, rounded
 from pyrite.approx.samples import RANK, SMALLEST_SIZE, SPAN, Sample
-from pyrite.approx.shape import Shape
+from pyrite.approx.shape import Shape, is_stable
 from pyrite.approx.statements import Runner, built_in, hash_of, matrix, named
 from pyrite.approx.tables import Table
 from pyrite.model import types as t
@@ -83,6 +83,9 @@ class Trial:
         self._sides = (
             joins.thinned(sample, MIN_ROWS.get(runner.settings), largest_sample(runner)) if shape.sides else []
         )
+        are_kept = all(isinstance(side.plan, p.Scan) or side.plan.is_small for side in self._sides)
+        self._is_local = are_kept and all(map(is_stable, shape.conditions))
+        """Whether it reads only what the driver has."""
         self.capacity = sample.facts.capacity
         self.pilot_size = min(max(SMALLEST_SIZE, _PILOT_ROWS / max(len(sample.strata.hashes), 1)), self.capacity)
 
@@ -108,9 +111,8 @@ class Trial:
         heaviest = census.greatest(weights)
         is_whole = heaviest == 0
         has_whole = bool(is_whole[census.groups].any() or (is_whole.all()))
-        is_in_driver = all(isinstance(side.plan, p.Scan) or side.plan.is_small for side in self._sides)
         found = request.runner.fetch(
-            self._statement(size, has_whole), is_in_driver, deadline, len(is_whole) <= _FEW_GROUPS
+            self._statement(size, has_whole), self._is_local, deadline, len(is_whole) <= _FEW_GROUPS
         )
         seconds = time.monotonic() - began
 
