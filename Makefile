@@ -5,7 +5,7 @@ READY := .venv/.installed
 
 .PHONY: differential coverage demo test test-services test-cluster lint format bench bench-remote bench-cluster
 .PHONY: approx-intervals bench-approx
-.PHONY: test-staged faults node-kills stream-faults exactness test-compiled compiled-share exchange
+.PHONY: test-staged faults node-kills stream-faults exactness test-compiled compiled-share exchange bench-ui
 
 demo: $(READY)
 	$(BIN)/pyrite submit examples/demo.py
@@ -43,6 +43,9 @@ bench: $(READY)
 # Approximate queries beside the exact ones, on TPC-H. For example: make bench-approx SCALE=10
 bench-approx: $(READY)
 	$(BIN)/python -m bench.approx $(or $(SCALE),1)
+
+bench-ui: $(READY)
+	PYTHONPATH=tests/support tools/loopback-only $(BIN)/python -m bench.web_ui
 
 bench-remote: $(READY)
 	tests/services/install.sh

@@ -1,11 +1,14 @@
 #!/usr/bin/env bash
-# Installs the servers that tests/services needs under .services/. It needs micromamba, npm and Java 17 or later.
+# Installs the programs that tests/services needs under .services/. It needs micromamba, npm and Java 17 or later.
+# If Chromium and its driver are missing, it installs Debian's, which takes root.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 root=$PWD/.services
 mkdir -p "$root"
 
-conda() { micromamba create --quiet --yes --prefix "$root/conda" --override-channels --channel conda-forge "$@"; }
+forge() { micromamba create --quiet --yes --override-channels --channel conda-forge --prefix "$root/$1" "${@:2}"; }
+conda() { forge conda "$@"; }
+r() { forge r "$@"; }
 node() { npm install --silent --no-audit --no-fund --no-package-lock --prefix "$root/node" "$@"; }
 # Only its jars are used: they hold the Hive metastore.
 jars() { .venv/bin/uv pip install --quiet --no-deps --python .venv/bin/python --target "$root/jars" "$@"; }
@@ -20,5 +23,16 @@ once() {
 }
 
 once conda minio-server=2025.01.20.14.49.07 postgresql=18.6
+once r r-base=4.5.3 r-arrow=25.0.0 r-reticulate=1.46.0 r-testthat=3.3.2
 once node azurite@3.35.0
 once jars pyspark==4.3.0
+
+if ! command -v chromium >/dev/null || ! command -v chromedriver >/dev/null; then
+    if [[ $EUID != 0 ]] || ! command -v apt-get >/dev/null; then
+        echo "Install Chromium and its driver, as chromium and chromedriver on the PATH." >&2
+        exit 1
+    fi
+    apt-get update -qq
+    DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes --no-install-recommends \
+        chromium chromium-driver fonts-dejavu-core >/dev/null
+fi

@@ -12,6 +12,7 @@ from pathlib import Path
 INSTALLED = Path(__file__).parents[2] / ".services"
 BIN = INSTALLED / "conda/bin"
 """minio, initdb and postgres."""
+R_BIN = INSTALLED / "r/bin"
 NODE_BIN = INSTALLED / "node/node_modules/.bin"
 SPARK_JARS = INSTALLED / "jars/pyspark/jars"
 HOST = "127.0.0.1"

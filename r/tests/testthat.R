@@ -1,0 +1,4 @@
+library(testthat)
+library(pyrite)
+
+test_check("pyrite")
