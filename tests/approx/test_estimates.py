@@ -90,6 +90,15 @@ def test_one_row_that_outweighs_the_rest(spark, tmp_path):
     check(spark, "SELECT avg(z) FROM t", keys=0, path="Exact")
 
 
+def test_nan_for_a_missing_value(spark, tmp_path):
+    numbers = np.arange(ROWS)
+    view(spark, tmp_path, x=np.where(numbers % 3, numbers, np.nan), y=numbers % 10)
+    check(spark, "SELECT count(x), sum(y), percentile(x, 0.3) FROM t", keys=0)
+    check(spark, "SELECT avg(x) FROM t WHERE NOT isnan(x)", keys=0)
+    check(spark, "SELECT sum(nanvl(x, 0)) FROM t WHERE x > 100000", keys=0)
+    check(spark, "SELECT sum(x) FROM t", keys=0, path="Exact")
+
+
 def test_a_function_with_no_rule_is_measured(spark):
     check(spark, "SELECT kind, avg(sin(share)), sum(length(string(basket))) FROM uniform GROUP BY kind")
     check(spark, "SELECT avg(10 / channel) FROM uniform WHERE channel + share > 1", keys=0)

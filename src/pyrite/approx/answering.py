@@ -210,4 +210,4 @@ def _estimated(search: _Search, look: Look) -> Answer:
 
 
 def _percent(share: float) -> str:
-    return f"{share * 100:.3g}%" if math.isfinite(share) else "as large as a value itself"
+    return f"{share:.2%}" if math.isfinite(share) else "as large as a value itself"

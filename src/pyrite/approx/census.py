@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -129,16 +130,17 @@ class CensusTaker:
         return found._replace(is_complete=not self._shape.sides and len(decided) == len(self._shape.conditions))
 
     def _from_table(self, asked: Sequence[Expr]) -> _Survey:
-        """It leaves out the conditions that are likely to change from query to query, unless one guards another."""
+        """It leaves out the conditions that are likely to change from query to query, unless the values need them."""
         if not all(is_stable(side.condition) for side in self._joins.sides if side.condition):
             raise NoEstimate("a join's condition has Python code, a subquery or the present time in it")
         fixed = [*self._sample.design.strata, *self._shape.keys]
         rewritten = in_terms_of(fixed, [new_column("key", each.type) for each in fixed])
         lasting = [condition for condition in self._conditions if not is_of_table(condition) or rewritten(condition)]
-        try:
-            return self._passed_over(lasting, asked)
-        except (ArithmeticException, IllegalArgumentException):
-            return self._passed_over(self._conditions, asked)
+        with suppress(ArithmeticException, IllegalArgumentException):
+            survey = self._passed_over(lasting, asked)
+            if all(np.isfinite(each.magnitude).all() for each in survey.ranges):
+                return survey
+        return self._passed_over(self._conditions, asked)
 
     def _passed_over(self, conditions: Sequence[Expr], asked: Sequence[Expr]) -> _Survey:
         def survey() -> _Survey:

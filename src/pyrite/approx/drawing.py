@@ -42,6 +42,8 @@ _USUAL = 3
 # A table that has grown so much since its sample's capacity was chosen is sampled anew.
 _REDRAW_GROWTH = 2
 _BISECTIONS = 40
+# NaN often stands for a missing value, so it gives a row no weight. Its cell's range becomes unbounded instead.
+_SIZE = "CASE WHEN isfinite({0}) THEN abs({0}) * {1} END"
 _RANDOM = internal_call("random", t.DOUBLE, [], Kind.SCALAR, duckdb="random()", deterministic=False)
 
 
@@ -203,7 +205,7 @@ class _Drawing:
         numbers = np.arange(len(strata.hashes), dtype=float)
         rows, (number, span, *factors) = self._by_stratum(rows, strata.hashes, [numbers, strata.spans, *scales.T])
         pairs = zip(self._design.numeric, factors, strict=True)
-        sizes = [scalar_call("abs({0}) * {1}", t.DOUBLE, as_number(column), factor) for column, factor in pairs]
+        sizes = [scalar_call(_SIZE, t.DOUBLE, as_number(column), factor) for column, factor in pairs]
         largest = scalar_call("greatest({args})", t.DOUBLE, Literal(1.0, t.DOUBLE), *sizes)
         tier = f"CASE WHEN {{0}} = 1 THEN 0 ELSE least(ceil(log2({{0}})), {TOP_TIER}) END"
         return rows, (number, span, scalar_call(tier, t.DOUBLE, largest))

@@ -30,7 +30,6 @@ from pyrite.planner.cache import StoredRows
 
 SMALLEST_SIZE = 64
 TOP_TIER = 60
-"""Its rows are always kept. Those with a value that is not finite are in it."""
 
 RANK, SPAN = new_column("rank"), new_column("span")
 _PARTNERS = 3

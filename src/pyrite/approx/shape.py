@@ -9,7 +9,9 @@ from typing import NamedTuple
 from pyrite.approx.bounds import NoEstimate
 from pyrite.approx.statements import is_present, where
 from pyrite.approx.tables import fixed_column, position_of
+from pyrite.model import types as t
 from pyrite.model.expressions import Alias, Attribute, Binding, Expr, OuterReference, unaliased
+from pyrite.native.types import contains
 from pyrite.planner import plans as p
 from pyrite.planner.calls import Apply, Subquery
 from pyrite.planner.functions.registry import Function, Kind
@@ -85,6 +87,8 @@ class Shape:
         """Those of the table's columns that it reads."""
         if self.positions and self.positions[-1] >= len(self.source.schema):
             raise NoEstimate("a sample has no hidden columns")
+        if any(contains(key.type, t.MapType) for key in self.keys):
+            raise NoEstimate("a sample can't be stratified by a map")
         parts = [part for expr in self.expressions for part in expr.walk()]
         if any(part.varies for part in parts):
             raise NoEstimate("the query has a function that is not deterministic")

@@ -107,13 +107,16 @@ def _total(values: Sequence[float], sizes: Sequence[float], count: int, confiden
     """The total of `count` shares, from those of the first few, and its half-width.
 
     Shares that are alike so far prove little, so any other may differ by as much as the largest of the `sizes`.
+    Where those are skewed, it may be as many times larger again as the largest is than the median.
     """
     from pyrite.model.estimates import half_width, normal_score
 
     mean, left = sum(values) / len(values), count - len(values)
     deviations = [abs(value - mean) for value in values]
     variance = count * left / len(values) * sum(each * each for each in deviations) / (len(values) - 1)
-    largest = max(*map(abs, sizes), *deviations)
+    magnitudes = sorted(abs(size) for size in sizes if size) or [1.0]
+    skew = magnitudes[-1] / magnitudes[(len(magnitudes) - 1) // 2]
+    largest = max(magnitudes[-1], *deviations) * skew
     return count * mean, half_width(variance, largest * left / len(values), normal_score(confidence))
 
 
