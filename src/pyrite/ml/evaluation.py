@@ -14,11 +14,19 @@ from pyrite.ml.metrics.errors import Errors
 from pyrite.ml.metrics.lists import LabelSets, Rankings
 from pyrite.ml.param.declaration import above, at_least, between, one_of, param
 from pyrite.ml.param.params import ParamMap, Params
-from pyrite.ml.param.shared import HasLabelCol, HasPredictionCol, HasProbabilityCol, HasRawPredictionCol, HasWeightCol
+from pyrite.ml.param.shared import (
+    HasFeaturesCol,
+    HasLabelCol,
+    HasPredictionCol,
+    HasProbabilityCol,
+    HasRawPredictionCol,
+    HasWeightCol,
+)
 from pyrite.sql import DataFrame
 
 __all__ = [
     "BinaryClassificationEvaluator",
+    "ClusteringEvaluator",
     "Evaluator",
     "MulticlassClassificationEvaluator",
     "MultilabelClassificationEvaluator",
@@ -171,3 +179,16 @@ class RankingEvaluator(_BuiltinEvaluator, HasLabelCol, HasPredictionCol):
         return (
             _AT_K[values.metricName](rankings, values.k) if values.metricName in _AT_K else rankings.average_precision()
         )
+
+
+class ClusteringEvaluator(_BuiltinEvaluator, HasFeaturesCol, HasPredictionCol, HasWeightCol):
+    """The mean silhouette: from -1 to 1, how much nearer a row is to its own cluster than to the next."""
+
+    metricName = _metric("silhouette")
+    distanceMeasure = param(str, "How vectors are compared.", "squaredEuclidean", one_of("squaredEuclidean", "cosine"))
+
+    def _evaluate(self, dataset: DataFrame) -> float:
+        from pyrite.ml.metrics.silhouette import silhouette
+
+        columns = self._required("featuresCol"), self._required("predictionCol"), self._values.weightCol
+        return silhouette(dataset, *columns, is_cosine=self._values.distanceMeasure == "cosine")

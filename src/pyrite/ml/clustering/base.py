@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -17,8 +17,9 @@ from pyrite.ml.core import attributes
 from pyrite.ml.core.builtin import Builtin, BuiltinEstimator, BuiltinModel, HasTrainingSummary
 from pyrite.ml.core.columns import Output, column_of, vector_column, with_computed
 from pyrite.ml.core.examples import Columns, Examples, Training
+from pyrite.ml.core.prediction import checked_features
 from pyrite.ml.core.summaries import Summary
-from pyrite.ml.core.vector_arrays import Matrix, VectorArray, dense_vectors, row_matrix
+from pyrite.ml.core.vector_arrays import Matrix, dense_vectors, row_matrix
 from pyrite.ml.param import shared
 from pyrite.ml.param.declaration import above, param
 from pyrite.model import types as t
@@ -81,13 +82,18 @@ class ClusteringModel(ClusteringParams, BuiltinModel, HasTrainingSummary[Any]):
     def _transform(self, dataset: DataFrame) -> DataFrame:
         model, name, size = self._snapshot(), self._required("featuresCol"), self.numFeatures
 
-        def compute(features: pa.Array) -> list[pa.Array]:
-            vectors = VectorArray(features, name)
-            x = vectors.matrix(size)
-            vectors.check_numbers()
-            return [as_arrow(each) if each.ndim == 1 else dense_vectors(each) for each in model._compute(x)]
+        def compute(features: pa.Array) -> list[Any]:
+            outputs = model._compute(checked_features(features, name, size, infinite=False))
+            return [partial(as_arrow if each.ndim == 1 else dense_vectors, each) for each in outputs]
 
         return with_computed(dataset, compute, [vector_column(dataset, name, or_arrays=True)], self._outputs())
+
+    def _summed(self, dataset: DataFrame, function: Callable[[Matrix], float]) -> float:
+        """Over blocks of the features, each of which is dropped at once."""
+        name, size = self._required("featuresCol"), self.numFeatures
+        features = dataset.select(vector_column(dataset, name, or_arrays=True))
+        with Blocks.of(features, lambda array: function(checked_features(array, name, size, infinite=False))) as parts:
+            return float(sum(parts.each(float)))
 
 
 @contextmanager

@@ -74,6 +74,12 @@ class Centers:
         parts = [self._nearest(x[rows], lengths[rows], runners_up) for rows in self._runs(len(lengths))]
         return parts[0] if len(parts) == 1 else Nearest(*map(np.concatenate, zip(*parts, strict=True)))
 
+    def distances(self, x: Matrix) -> Iterator[tuple[slice, np.ndarray]]:
+        """Runs of rows, and their distances with a row for each centre."""
+        lengths = squared_lengths(x)
+        for rows in self._runs(len(lengths)):
+            yield rows, self._mended(self._scores(x[rows]) + lengths[rows], x[rows], lengths[rows])
+
     def _runs(self, count: int) -> Iterator[slice]:
         """Runs of rows whose distances fit in the processor's cache."""
         step = max(_CELLS_IN_CACHE // len(self), 64)

@@ -18,6 +18,7 @@ from pyrite.ml.feature.scaling import (
 )
 from pyrite.ml.feature.tokens import NGram, RegexTokenizer, StopWordsRemover, Tokenizer
 from pyrite.ml.feature.vector_indexing import VectorIndexer, VectorIndexerModel
+from pyrite.ml.feature.word2vec import Word2Vec, Word2VecModel
 
 __all__ = [
     "IDF",
@@ -49,4 +50,6 @@ __all__ = [
     "VectorIndexer",
     "VectorIndexerModel",
     "VectorSizeHint",
+    "Word2Vec",
+    "Word2VecModel",
 ]

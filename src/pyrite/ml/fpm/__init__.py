@@ -1,1 +1,4 @@
-"""Frequent patterns."""
+"""Patterns that many rows have."""
+
+from pyrite.ml.fpm.growth import FPGrowth, FPGrowthModel
+from pyrite.ml.fpm.prefix_span import PrefixSpan

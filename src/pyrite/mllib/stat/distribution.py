@@ -1,0 +1,10 @@
+"""Distributions that models are made of."""
+
+from typing import NamedTuple
+
+from pyrite.mllib.linalg import Matrix, Vector
+
+
+class MultivariateGaussian(NamedTuple):
+    mu: Vector
+    sigma: Matrix
