@@ -42,7 +42,8 @@ class FPGrowth(_GrowthParams, BuiltinEstimator["FPGrowthModel"]):
         found = mined(rows, 1, values.minSupport, partial(_transactions, name), sys.maxsize, values.numPartitions)
         schema = t.StructType().add("number", t.INT).add("item", rows.schema[0].dataType.elementType)
         numbers = np.arange(len(found.items.values), dtype=np.int32)
-        items, (starts, codes, counts) = frame_of(dataset.sparkSession, schema, numbers, found.items.values), found.patterns
+        items = frame_of(dataset.sparkSession, schema, numbers, found.items.values)
+        starts, codes, counts = found.patterns
         return self._adopt(FPGrowthModel(FPGrowthModel.State(items, starts, codes >> 1, counts, found.rows)))
 
 
