@@ -50,9 +50,7 @@ __all__ = [
 
 def load_ipython_extension(shell: Any) -> None:
     """What `%load_ext pyrite` calls."""
-    from pyrite.notebook import load
-
-    load(shell)
+    import_module("pyrite.notebook").load(shell)
 
 
 def __getattr__(name: str) -> Any:

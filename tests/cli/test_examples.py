@@ -26,6 +26,8 @@ EXPECTED = {
     "etl": ["Set aside: ['3,ada,2026-03-02,twelve']", "| UK| 2|90.15|", "| US| 1| 5.00|"],
     "log_mining": [f"Errors: {sum(n % 50 < 1 + n % 3 for n in range(100_000))}"],
     "logistic_regression": ["complaints: 0.8 years: -0.5", "curve: 0.8"],
+    "pagerank": [f"RDDs: {page_ranks()} Graph: {page_ranks()}"],
+    "sql_ml_graph": [f"|[0, 1, 2, 3, 4] |{moved_by_ring(0)}|", f"|[10, 11, 12, 13, 14]|{moved_by_ring(2)}|"],
     "streaming_dashboard": ["| 09:02|/checkout| 60| 50.0| | 09:00|/checkout| 60| 5.0|"],
 }
 
