@@ -70,7 +70,9 @@ def _is_out_of_memory(error: PySparkException) -> bool:
 
 
 def _keeps_values(call: Expr) -> TypeGuard[Apply]:
-    return isinstance(call, Apply) and any(part.function in HOLDING_VALUES for part in parts_of(call))
+    return isinstance(call, Apply) and any(
+        part.holds_values or part.function in HOLDING_VALUES for part in parts_of(call)
+    )
 
 
 def _holds_values(plan: p.Plan) -> TypeGuard[p.Aggregate]:

@@ -19,7 +19,7 @@ from pyrite.ml.core.vector_arrays import VECTOR, VectorArray, bad_column
 from pyrite.ml.feature.base import AddsColumn, HandlesInvalid, Input, inputs_of
 from pyrite.ml.feature.encoding import hot_positions
 from pyrite.ml.feature.expressions import lowered, packed, refusal
-from pyrite.ml.feature.rows import Entries, compact_vectors
+from pyrite.ml.feature.rows import Entries, compact_vectors, ranges
 from pyrite.ml.param import shared
 from pyrite.ml.param.declaration import at_least, one_of, param
 from pyrite.model import types as t
@@ -57,11 +57,7 @@ class _Group(NamedTuple):
 
     @property
     def positions(self) -> np.ndarray:
-        return _ranges(self.starts, self.sizes)
-
-
-def _ranges(starts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    return np.repeat(starts - (np.cumsum(sizes) - sizes), sizes) + np.arange(sizes.sum())
+        return ranges(self.starts, self.sizes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,7 +109,7 @@ class _Assembly:
         rows, inputs = np.divmod(parts.rows, len(starts))
         stored = Entries(count, rows, starts[inputs] + parts.columns, parts.values).nonzero()
         rows, inputs = np.divmod(np.flatnonzero(parts.is_null), len(starts))
-        columns = _ranges(starts[inputs], sizes[inputs])
+        columns = ranges(starts[inputs], sizes[inputs])
         return stored.joined(Entries(count, np.repeat(rows, sizes[inputs]), columns, np.full(len(columns), np.nan)))
 
 
@@ -144,29 +140,31 @@ class VectorAssembler(AddsColumn, shared.HasInputCols, HandlesInvalid, BuiltinTr
 
     def _described(self, frame: DataFrame, inputs: Sequence[Input]) -> list[list[Attribute]]:
         """The attributes that each input gives."""
-        sizes = {each.name: attributes.vector_size(each.field) for each in inputs if each.holds(VectorUDT)}
+        sizes = {each.name: each.size for each in inputs if each.holds(VectorUDT)}
         if unknown := [each for each in inputs if sizes.get(each.name, 0) is None]:
-            sizes |= self._first_sizes(frame, unknown)
+            sizes |= first_sizes(frame, unknown, can_look=self._values.handleInvalid != "keep")
         return [_attributes_of(each, sizes.get(each.name)) for each in inputs]
 
-    def _first_sizes(self, frame: DataFrame, inputs: Sequence[Input]) -> dict[str, int]:
-        can_look = not frame.isStreaming and self._values.handleInvalid != "keep"
-        row = frame.select(*[size_of(each.column) for each in inputs]).first() if can_look else None
-        if row is None:
-            raise bad_column(inputs[0].name, "has vectors whose size can't be found. State it with VectorSizeHint")
-        if None in row:
-            raise bad_column(inputs[row.index(None)].name, f"has a NULL. {_ADVICE}")
-        return {each.name: size for each, size in zip(inputs, row, strict=True)}
+
+def first_sizes(frame: DataFrame, inputs: Sequence[Input], can_look: bool = True) -> dict[str, int]:
+    """Those of the vectors in the first row."""
+    if not inputs:
+        return {}
+    row = (
+        frame.select(*[size_of(each.column) for each in inputs]).first() if can_look and not frame.isStreaming else None
+    )
+    if row is None:
+        raise bad_column(inputs[0].name, "has vectors whose size can't be found. State it with VectorSizeHint")
+    if None in row:
+        raise bad_column(inputs[row.index(None)].name, "has a NULL")
+    return {each.name: size for each, size in zip(inputs, row, strict=True)}
 
 
 def _attributes_of(source: Input, size: int | None) -> list[Attribute]:
-    name = source.name
-    if size is None:
-        own = Attribute.of(source.field) if source.holds(t.DoubleType) else None
-        return [(own or Attribute())._replace(name=name)]
-    if (listed := attributes.vector_attributes(source.field)) is None:
-        return [Attribute(name=f"{name}_{n}") for n in range(size)]
-    return [each._replace(name=f"{name}_{n if each.name is None else each.name}") for n, each in enumerate(listed)]
+    if size is not None:
+        return source.named_attributes(size)
+    own = Attribute.of(source.field) if source.holds(t.DoubleType) else None
+    return [(own or Attribute())._replace(name=source.name)]
 
 
 def _without_invalid(frame: DataFrame, inputs: Sequence[Input]) -> DataFrame:

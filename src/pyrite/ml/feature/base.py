@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from pyrite.arrays.columns import computed
 from pyrite.ml.core import attributes
+from pyrite.ml.core.attributes import Attribute
 from pyrite.ml.core.builtin import Builtin
 from pyrite.ml.core.columns import appended, column_of, field_of, vector_column
 from pyrite.ml.core.examples import Columns, Training
@@ -41,6 +42,17 @@ class Input(NamedTuple):
         return self.column if self.holds(t.DoubleType) else self.checked(t.NumericType, "numbers").cast(t.DOUBLE)
 
     @property
+    def size(self) -> int | None:
+        """That of its vectors, if the metadata has it."""
+        return attributes.vector_size(self.field)
+
+    def named_attributes(self, size: int) -> list[Attribute]:
+        """Those of its vectors' positions, named as they are in a vector that is built from it."""
+        if (listed := attributes.vector_attributes(self.field)) is None:
+            return [Attribute(name=f"{self.name}_{n}") for n in range(size)]
+        return [x._replace(name=f"{self.name}_{n if x.name is None else x.name}") for n, x in enumerate(listed)]
+
+    @property
     def words(self) -> Column:
         is_text = isinstance(getattr(self.field.dataType, "elementType", None), t.StringType)
         return self.checked(t.ArrayType if is_text else (), "arrays of strings")
@@ -56,6 +68,12 @@ def inputs_of(frame: DataFrame, names: Sequence[str]) -> list[Input]:
         else Input(name, column_of(frame, name), field_of(frame, name))
         for name in names
     ]
+
+
+def quantiles_of(frame: DataFrame, columns: Sequence[Column], shares: list[float], error: float) -> Any:
+    """A list for each column, which is empty if it has nothing but NULL and NaN."""
+    numbers = frame.select(*[column.alias(f"c{n}") for n, column in enumerate(columns)])
+    return numbers.approxQuantile(numbers.columns, shares, error)
 
 
 class HandlesInvalid(shared.HasHandleInvalid):
@@ -130,6 +148,14 @@ class OneOrMoreColumns(AddsColumn, shared.HasInputCol, shared.HasInputCols, shar
                 f"`{several}` of {type(self).__name__} needs a value for each of `inputCols`."
             )
         return values
+
+    def _for_all(self, single: str, several: str) -> list[Any]:
+        """The same, where the single value may serve all columns."""
+        if not self.isSet(several):
+            return [self._required(single)] * len(self._input_names)
+        if self.isSet(single):
+            raise IllegalArgumentException(f"{type(self).__name__} takes either `{single}` or `{several}`.")
+        return self._for_each(single, several)
 
     @property
     def _input_names(self) -> list[str]:

@@ -94,7 +94,7 @@ class CountVectorizerModel(_CountParams, BuiltinModel):
             entries = entries.where(
                 entries.values >= (least if least >= 1 else least * np.bincount(rows)[entries.rows])
             )
-            return (entries._replace(values=np.ones(len(entries.rows))) if is_binary else entries).vectors(size)
+            return (entries.as_ones() if is_binary else entries).vectors(size)
 
         return self._with_output(dataset, computed(counts, VECTOR, source.words), vector_metadata([Attribute()] * size))
 

@@ -10,6 +10,7 @@ from pyrite.ml.core.columns import appended
 from pyrite.ml.core.vector_arrays import VECTOR, bad_column
 from pyrite.ml.feature.base import Input, OneOrMoreColumns
 from pyrite.ml.feature.expressions import lowered, refusal
+from pyrite.ml.feature.rows import MAX_SIZE
 from pyrite.ml.param.declaration import one_of, param
 from pyrite.ml.param.shared import HasHandleInvalid
 from pyrite.model import types as t
@@ -21,8 +22,6 @@ from pyrite.planner import plans as p
 from pyrite.planner.calls import Apply
 from pyrite.sql import Column, DataFrame
 from pyrite.sql import functions as f
-
-_MOST_CATEGORIES = (1 << 31) - 1
 
 
 class KeepsInvalid(HasHandleInvalid):
@@ -37,7 +36,7 @@ def category_of(source: Input) -> Column:
     """A number that must be whole and not negative, or NULL."""
 
     def sql(number: str) -> str:
-        is_valid = f"{number} >= 0 AND {number} < {_MOST_CATEGORIES} AND {number} = floor({number})"
+        is_valid = f"{number} >= 0 AND {number} < {MAX_SIZE} AND {number} = floor({number})"
         refused = refusal(source.name, "has ", number, "Categories are whole numbers from 0.")
         return f"CASE WHEN NOT ({is_valid}) THEN {refused} ELSE {number} END"
 

@@ -74,7 +74,7 @@ class HashingTF(OneColumn, shared.HasNumFeatures, BuiltinTransformer):
                 raise bad_column(name, "has a NULL")
             rows, terms = items_of(documents)
             entries = Entries.counted(len(documents), rows, hashed(terms, size))
-            return (entries._replace(values=np.ones(len(entries.rows))) if is_binary else entries).vectors(size)
+            return (entries.as_ones() if is_binary else entries).vectors(size)
 
         return self._with_output(dataset, computed(counts, VECTOR, column), vector_metadata(size))
 

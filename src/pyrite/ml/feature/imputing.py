@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from pyrite.ml.core.builtin import BuiltinEstimator, BuiltinModel
 from pyrite.ml.core.vector_arrays import bad_column
-from pyrite.ml.feature.base import OneOrMoreColumns
+from pyrite.ml.feature.base import OneOrMoreColumns, quantiles_of
 from pyrite.ml.param.declaration import one_of, param
 from pyrite.ml.param.shared import HasRelativeError
 from pyrite.model import types as t
@@ -27,8 +27,7 @@ class Imputer(_ImputerParams, BuiltinEstimator[Any]):
         missing, strategy, numbers = self._values.missingValue, self._values.strategy, self._inputs(dataset)
         known = [f.when(~f.isnan(each.numbers) & (each.numbers != missing), each.numbers) for each in numbers]
         if strategy == "median":
-            selected = dataset.select(*[column.alias(f"c{n}") for n, column in enumerate(known)])
-            medians: Any = selected.approxQuantile(selected.columns, [0.5], self._values.relativeError)
+            medians = quantiles_of(dataset, known, [0.5], self._values.relativeError)
             found: Any = [next(iter(each), None) for each in medians]
         else:
             (found,) = dataset.select(*[f.avg(x) if strategy == "mean" else f.mode(x, True) for x in known]).collect()

@@ -10,6 +10,8 @@ import pyarrow as pa
 from pyrite.ml.core.vector_arrays import VectorArray, dense_vectors, is_smaller_sparse, vectors_of
 from pyrite.native.buffers import slots
 
+MAX_SIZE = (1 << 31) - 1
+
 
 class Entries(NamedTuple):
     """The values of `count` vectors, in the order of their rows and then of their columns."""
@@ -37,6 +39,9 @@ class Entries(NamedTuple):
 
     def nonzero(self) -> Entries:
         return self.where(self.values != 0)
+
+    def as_ones(self) -> Entries:
+        return self._replace(values=np.ones(len(self.values)))
 
     def _keys(self) -> np.ndarray:
         return self.rows.astype(np.int64, copy=False) << 32 | self.columns
@@ -73,7 +78,7 @@ class Entries(NamedTuple):
     def vectors(self, size: int | np.ndarray, is_sparse: bool | np.ndarray = True) -> pa.Array:
         return vectors_of(size, self.starts, self.columns, self.values, is_sparse)
 
-    def compact(self, size: int) -> pa.Array:
+    def compact(self, size: int | np.ndarray) -> pa.Array:
         """Each vector in the form that takes less room. No entry may be zero."""
         starts = self.starts
         return vectors_of(size, starts, self.columns, self.values, is_smaller_sparse(np.diff(starts), size))
@@ -85,6 +90,20 @@ def compact_vectors(matrix: np.ndarray) -> pa.Array:
     if is_nonzero.all() or not is_smaller_sparse(np.count_nonzero(is_nonzero, axis=1), size).any():
         return dense_vectors(matrix)
     return Entries.of_matrix(matrix).compact(size)
+
+
+def filled(vectors: VectorArray) -> VectorArray:
+    """All in the dense form."""
+    return (
+        VectorArray(Entries.of(vectors).vectors(vectors.sizes, False), vectors.name)
+        if vectors.is_sparse.any()
+        else vectors
+    )
+
+
+def ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """The whole numbers of several ranges, one range after another."""
+    return np.repeat(starts - (np.cumsum(lengths) - lengths), lengths) + np.arange(lengths.sum())
 
 
 def items_of(lists: pa.Array) -> tuple[np.ndarray, pa.Array]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import Any, TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -35,55 +35,75 @@ def extremes(data: Training) -> tuple[np.ndarray, np.ndarray]:
     )
 
 
-def _distinct(features: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    order = np.lexsort((values, features))
-    features, values = features[order], values[order] + 0.0
-    is_new = np.ones(len(values), bool)
-    is_new[1:] = (features[1:] != features[:-1]) | ((values[1:] != values[:-1]) & ~np.isnan(values[:-1]))
-    return features[is_new], values[is_new]
+class Tally(NamedTuple):
+    """How often each feature has each value other than 0, in the order of the features and then of the values."""
+
+    features: np.ndarray
+    values: np.ndarray
+    counts: np.ndarray
+
+    @classmethod
+    def of(cls, x: Matrix) -> Tally:
+        if not isinstance(x, np.ndarray):
+            return cls(x.indices, x.data, np.ones(len(x.data), int)).where(x.data != 0).summed()
+        ordered = np.sort(np.ascontiguousarray(x.T))
+        is_new = np.ones(ordered.shape, bool)
+        is_new[:, 1:] = ordered[:, 1:] != ordered[:, :-1]
+        values = ordered.ravel()[firsts := np.flatnonzero(is_new)]
+        return cls(firsts // len(x), values, np.diff(firsts, append=x.size)).where(values != 0).summed()
+
+    def where(self, is_kept: np.ndarray) -> Tally:
+        return Tally(*[part[is_kept] for part in self])
+
+    def numbered(self) -> tuple[np.ndarray, np.ndarray]:
+        """For entries in any order: one of each pair of a feature and a value, and the number of each entry's pair."""
+        order = np.lexsort((self.values, self.features))
+        features, values = self.features[order], self.values[order]
+        is_new = np.ones(len(order), bool)
+        is_new[1:] = (features[1:] != features[:-1]) | ((values[1:] != values[:-1]) & ~np.isnan(values[:-1]))
+        numbers = np.empty(len(order), int)
+        numbers[order] = np.cumsum(is_new) - 1
+        return order[is_new], numbers
+
+    def summed(self) -> Tally:
+        firsts, numbers = self.numbered()
+        return Tally(self.features[firsts], self.values[firsts], np.bincount(numbers, self.counts))
+
+    @staticmethod
+    def chained(*tallies: Tally) -> Tally:
+        return Tally(*map(np.concatenate, zip(*tallies, strict=True)))
+
+    def first(self, count: int) -> Tally:
+        """So many values of each feature."""
+        return self.where(np.arange(len(self.features)) - np.searchsorted(self.features, self.features) < count)
 
 
-def _at_most(limit: int, features: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The first `limit` distinct values of each feature."""
-    features, values = _distinct(features, values)
-    is_kept = np.arange(len(features)) - np.searchsorted(features, features) < limit
-    return features[is_kept], values[is_kept]
-
-
-def _some_values(block: Examples, limit: int) -> tuple[np.ndarray, np.ndarray]:
-    x = block.x
-    if not isinstance(x, np.ndarray):
-        (with_zeros,) = np.nonzero(np.bincount(x.indices, minlength=x.shape[1]) < x.shape[0])
-        return _at_most(limit, np.append(x.indices, with_zeros), np.append(x.data, np.zeros(len(with_zeros))))
-    first = _at_most(limit, *_changes(x[:_SAMPLE_ROWS]))
+def _some_values(block: Examples, limit: int) -> Tally:
+    if not isinstance(x := block.x, np.ndarray):
+        return Tally.of(x).first(limit)
     # The first rows show most continuous features to be so.
-    (undecided,) = np.nonzero(np.bincount(first[0], minlength=x.shape[1]) < limit)
-    positions, values = _changes(x[:, undecided])
-    return _at_most(limit, np.append(first[0], undecided[positions]), np.append(first[1], values))
-
-
-def _changes(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each column's values with few repeats, and their columns."""
-    ordered = np.sort(np.ascontiguousarray(x.T))
-    is_new = np.ones(ordered.shape, bool)
-    is_new[:, 1:] = ordered[:, 1:] != ordered[:, :-1]
-    return is_new.nonzero()[0], ordered[is_new]
+    sample = Tally.of(x[:_SAMPLE_ROWS]).first(limit)
+    is_open = np.bincount(sample.features, minlength=x.shape[1]) < limit
+    rest = Tally.of(x[:, is_open]).first(limit)
+    rest = rest._replace(features=np.flatnonzero(is_open)[rest.features])
+    return Tally.chained(sample.where(~is_open[sample.features]), rest)
 
 
 def distinct_values(data: Training, most: int) -> tuple[np.ndarray, np.ndarray]:
-    """The values of the features that have at `most` so many, in order, and the feature of each."""
-
-    def merge(first: Any, second: Any) -> tuple[np.ndarray, np.ndarray]:
-        return _at_most(most + 1, *map(np.append, first, second))
-
-    features, values = data.blocks.reduce(_some_values, merge, most + 1)
+    """The values of the features that have at `most` so many, and the feature of each."""
+    tally = data.blocks.reduce(_some_values, lambda a, b: Tally.chained(a, b).summed().first(most + 1), most + 1)
+    (with_zeros,) = np.nonzero(np.bincount(tally.features, tally.counts, data.size) < data.count)
+    features, values = np.append(tally.features, with_zeros), np.append(tally.values, np.zeros(len(with_zeros)))
     is_kept = np.bincount(features)[features] <= most
     return features[is_kept], values[is_kept]
 
 
-def by_features(data: Training, function: Callable[[Matrix], R]) -> Blocks[R]:
-    """What `function` makes of all rows of each run of features. It is given a row for each feature."""
-    cells = data.blocks.sum(lambda block: block.x.size)
+def by_features(data: Training, function: Callable[[Matrix], R], fills: bool = False) -> Blocks[R]:
+    """What `function` makes of all rows of each run of features. It is given a row for each feature.
+
+    If it `fills` in the zeros, the runs are short enough for that.
+    """
+    cells = data.count * data.size if fills else data.blocks.sum(lambda block: block.x.size)
     count = max(min(data.size, -(-cells // _GROUP_CELLS)), 1)
     bounds = np.linspace(0, data.size, count + 1).astype(int)
 

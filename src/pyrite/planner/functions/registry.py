@@ -60,6 +60,8 @@ class Part(NamedTuple):
     """Whether it has DISTINCT, where that does not follow the call."""
     for_merging: bool = False
     """Only `merge` templates read it. Such parts come last, and are left out where nothing is merged."""
+    holds_values: bool = False
+    """For a whole expression: whether DuckDB keeps all of a group's values to compute it."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)

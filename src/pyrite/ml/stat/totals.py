@@ -1,0 +1,185 @@
+"""The kernels of `Summarizer`. Each takes a batch of groups, and has no step for each group."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from pyrite.ml.core.vector_arrays import VectorArray, nulls_of
+from pyrite.model import types as t
+from pyrite.model.errors import IllegalArgumentException
+from pyrite.native.buffers import as_arrow, slots
+from pyrite.storage.formats.arrays import lists, offsets_of, structs
+
+NEEDS = {
+    "count": (),
+    "mean": ("sums",),
+    "sum": ("sums",),
+    "variance": ("sums", "deviations"),
+    "std": ("sums", "deviations"),
+    "numNonZeros": ("nonzeros",),
+    "max": ("greatest",),
+    "min": ("least",),
+    "normL2": ("squares",),
+    "normL1": ("magnitudes",),
+}
+"""For each metric, the totals that it needs for each feature."""
+
+_EXTREMES = {"greatest": np.fmax, "least": np.fmin}
+_OF_GROUPS = 4
+
+
+def _totals_for(metrics: Sequence[str]) -> list[str]:
+    return sorted({total for metric in metrics for total in NEEDS[metric]})
+
+
+def state_type(metrics: Sequence[str]) -> t.StructType:
+    """A stream stores it: the rows, their weight, the sum of its squares, the size, and a list for each total."""
+    kinds = [t.DOUBLE] * _OF_GROUPS + [t.ArrayType(t.DOUBLE)] * len(_totals_for(metrics))
+    return t.StructType([t.StructField(f"f{n}", kind) for n, kind in enumerate(kinds)])
+
+
+class _Totals(NamedTuple):
+    """Of several groups. A cell is a feature of a group."""
+
+    counts: np.ndarray
+    weights: np.ndarray
+    squared_weights: np.ndarray
+    sizes: np.ndarray
+    cells: dict[str, np.ndarray]
+
+    @classmethod
+    def by_group(cls, groups: np.ndarray, sizes: np.ndarray, *terms: np.ndarray) -> _Totals:
+        """With no cells yet, from the first three fields of the groups' members."""
+        counts, weights, squared = (np.bincount(groups, each, len(sizes)) for each in terms)
+        return cls(counts, weights, squared, sizes, {})
+
+    @classmethod
+    def read(cls, metrics: Sequence[str], states: pa.Array) -> _Totals:
+        fields = states.flatten()
+        counts, weights, squared, sizes = (_doubles(field) for field in fields[:_OF_GROUPS])
+        cells = dict(
+            zip(_totals_for(metrics), [_doubles(field.flatten()) for field in fields[_OF_GROUPS:]], strict=True)
+        )
+        return cls(counts, weights, squared, sizes.astype(int), cells)
+
+    def written(self) -> pa.Array:
+        of_groups = [as_arrow(part.astype(np.float64)) for part in (*self[:3], self.sizes)]
+        of_cells = [
+            lists(offsets_of(self.sizes), as_arrow(self.cells[name].astype(np.float64))) for name in sorted(self.cells)
+        ]
+        return structs(of_groups + of_cells, len(self.counts))
+
+    def spread(self, values: np.ndarray) -> np.ndarray:
+        """From one for each group to one for each cell."""
+        return np.repeat(values, self.sizes)
+
+    @property
+    def means(self) -> np.ndarray:
+        return self.cells["sums"] / self.spread(self.weights)
+
+
+def _doubles(array: pa.Array) -> np.ndarray:
+    """NULL is 0."""
+    if array.null_count == len(array):
+        return np.zeros(len(array))
+    return np.where(nulls_of(array), 0, slots(array, np.float64)) if array.null_count else slots(array, np.float64)
+
+
+def _members(groups: pa.Array) -> tuple[np.ndarray, pa.Array]:
+    """The group of each item of some lists, and the items."""
+    lengths = np.diff(slots(groups, np.int32, extra=1)) * ~nulls_of(groups)
+    return np.repeat(np.arange(len(groups)), lengths), groups.flatten()
+
+
+def _sizes(count: int, groups: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """That of each group, from those of their members."""
+    result = np.zeros(count, int)
+    result[groups] = sizes
+    if (is_other := result[groups] != sizes).any():
+        found = sizes[is_other][0], result[groups[is_other][0]]
+        raise IllegalArgumentException("A summary needs vectors of one size, not of {} and of {}.".format(*found))
+    return result
+
+
+def _extremes(name: str, cells: np.ndarray, values: np.ndarray, has_zeros: np.ndarray) -> np.ndarray:
+    result = np.where(has_zeros, 0.0, np.nan)
+    _EXTREMES[name].at(result, cells, values)
+    return result
+
+
+def of_rows(metrics: Sequence[str], rows: pa.Array) -> pa.Array:
+    """The states of lists of a vector and a weight. The weights are above 0."""
+    groups, items = _members(rows)
+    vectors, weights = VectorArray(items.flatten()[0], ""), _doubles(items.flatten()[1])
+    sizes, values = _sizes(len(rows), groups, vectors.sizes), vectors.values
+    cells, each = (
+        np.repeat(offsets_of(sizes)[groups], vectors.counts) + vectors.columns,
+        np.repeat(weights, vectors.counts),
+    )
+    totals = _Totals.by_group(groups, sizes, np.ones(len(groups)), weights, weights**2)
+
+    def summed(terms: np.ndarray | None) -> np.ndarray:
+        return np.bincount(cells, terms, sizes.sum())
+
+    is_full = not vectors.is_sparse.any()
+    has_zeros = np.zeros(sizes.sum(), bool) if is_full else summed(None) < totals.spread(totals.counts)
+
+    def deviations() -> np.ndarray:
+        means = totals.means
+        of_zeros = 0 if is_full else np.where(has_zeros, (totals.spread(totals.weights) - summed(each)) * means**2, 0)
+        return summed(each * (values - means[cells]) ** 2) + of_zeros
+
+    ways = {
+        "sums": lambda: summed(each * values),
+        "deviations": deviations,
+        "nonzeros": lambda: summed(values != 0),
+        "greatest": lambda: _extremes("greatest", cells, values, has_zeros),
+        "least": lambda: _extremes("least", cells, values, has_zeros),
+        "squares": lambda: summed(each * values**2),
+        "magnitudes": lambda: summed(each * np.abs(values)),
+    }
+    with np.errstate(all="ignore"):
+        totals.cells.update((name, way()) for name, way in ways.items() if name in _totals_for(metrics))
+    return totals.written()
+
+
+def merged(metrics: Sequence[str], states: pa.Array) -> pa.Array:
+    """One for each list of states."""
+    groups, items = _members(states)
+    parts = _Totals.read(metrics, items)
+    sizes = _sizes(len(states), groups[parts.counts > 0], parts.sizes[parts.counts > 0])
+    cells = parts.spread(offsets_of(sizes)[groups] - offsets_of(parts.sizes)[:-1]) + np.arange(parts.sizes.sum())
+    totals = _Totals.by_group(groups, sizes, parts.counts, parts.weights, parts.squared_weights)
+    for name, values in parts.cells.items():
+        if name in _EXTREMES:
+            totals.cells[name] = _extremes(name, cells, values, np.zeros(sizes.sum(), bool))
+        else:
+            totals.cells[name] = np.bincount(cells, values, sizes.sum()).astype(np.float64)
+    if "deviations" in totals.cells:
+        gaps = parts.spread(parts.weights) * (parts.means - totals.means[cells]) ** 2
+        totals.cells["deviations"] += np.bincount(cells, gaps, sizes.sum())
+    return totals.written()
+
+
+def finished(metrics: Sequence[str], states: pa.Array) -> pa.Array:
+    """A struct of the metrics."""
+    totals = _Totals.read(metrics, states)
+    if totals.cells and not totals.counts.all():
+        raise IllegalArgumentException("A summary needs at least one vector whose weight is not 0.")
+    return structs([_metric(totals, name) for name in metrics], len(states))
+
+
+def _metric(totals: _Totals, name: str) -> pa.Array:
+    if name == "count":
+        return as_arrow(totals.counts.astype(np.int64))
+    values = totals.means if name == "mean" else totals.cells[NEEDS[name][-1]]
+    if name in ("variance", "std"):
+        divisors = totals.spread((totals.weights - totals.squared_weights / totals.weights) * (totals.counts > 1))
+        values = np.divide(values, divisors, out=np.zeros(len(values)), where=divisors > 0)
+    values = np.sqrt(values) if name in ("std", "normL2") else values
+    starts = offsets_of(totals.sizes)
+    return VectorArray(lists(starts, as_arrow(values)), name).with_values(values)
