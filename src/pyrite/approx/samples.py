@@ -10,7 +10,7 @@ stratum. So the rows that would wreck an average are all there, and no row that 
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Container, Hashable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -149,6 +149,8 @@ class Sample:
     def is_of(self, table: Table) -> bool:
         return (self.facts.reading, self.facts.parts) == (table.reading, table.parts)
 
-    def scan(self) -> p.Scan:
-        columns = [*self.design.columns, RANK, SPAN]
-        return p.Scan(self.rows, columns, tuple(range(len(columns))))
+    def scan(self, ids: Container[int] | None = None) -> p.Scan:
+        """Of all the design's columns or of some, and then `RANK` and `SPAN`."""
+        columns, width = [*self.design.columns, RANK, SPAN], len(self.design.columns)
+        positions = tuple(n for n, column in enumerate(columns) if ids is None or n >= width or column.id in ids)
+        return p.Scan(self.rows, [columns[n] for n in positions], positions)

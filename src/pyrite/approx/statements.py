@@ -37,7 +37,8 @@ _Read = Callable[[duckdb.DuckDBPyConnection, str], pa.Table]
 
 _REMEMBERED = 256
 _FIGURES = t.ArrayType(t.DOUBLE)
-_AS_IN_PYTHON = (t.BooleanType, t.NumericType, t.StringType)
+AS_IN_PYTHON = (t.BooleanType, t.NumericType, t.StringType)
+"""The types whose internal values are those that DuckDB and users have in Python."""
 _ANY_SEMANTICS = Semantics.of({})
 _HASHED_WELL = (t.STRING, t.INT, t.LONG, t.DATE, t.TIMESTAMP, t.BOOLEAN, t.SHORT, t.BYTE)
 
@@ -58,7 +59,7 @@ class Runner:
         self, plan: p.Plan, in_driver: bool = False, deadline: float | None = None, few: bool = False
     ) -> pa.Table:
         """The rows as internal data. `deadline` is a time of `time.monotonic`. It is faster for a `few`, if told."""
-        is_plain = few and all(isinstance(c.type, _AS_IN_PYTHON) or c.type == _FIGURES for c in plan.output)
+        is_plain = few and all(isinstance(c.type, AS_IN_PYTHON) or c.type == _FIGURES for c in plan.output)
         read: _Read = partial(_few_rows, plan.schema) if is_plain else _rows
         plan = optimize(plan)
         if not in_driver and is_staged(plan, self.settings, self.database.engine.is_cluster):

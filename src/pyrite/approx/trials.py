@@ -20,7 +20,7 @@ from pyrite.approx.outputs import Outputs, Unsettled, Values, carried
 from pyrite.approx.ranges import Range, rounded
 from pyrite.approx.samples import RANK, SMALLEST_SIZE, SPAN, Sample
 from pyrite.approx.shape import Shape, is_stable
-from pyrite.approx.statements import Runner, built_in, hash_of, matrix, named
+from pyrite.approx.statements import AS_IN_PYTHON, Runner, built_in, hash_of, matrix, named
 from pyrite.approx.tables import Table
 from pyrite.model import types as t
 from pyrite.model.estimates import normal_score
@@ -142,7 +142,7 @@ class Trial:
     def _statement(self, size: float, has_whole: bool) -> p.Plan:
         """The keys; if it `has_whole` groups, the aggregates themselves; the keys' hash; what the estimators need."""
         shape, limit = self._request.shape, Literal(size, t.DOUBLE)
-        drawn = p.Filter(built_in("<", t.BOOLEAN, RANK, limit), self.sample.scan())
+        drawn = p.Filter(built_in("<", t.BOOLEAN, RANK, limit), self.sample.scan(shape.read))
         rows = shape.rows(drawn, self._sides, shape.conditions)
         weight = scalar_call(ONCE + "greatest({0} / {1}, 1)", t.DOUBLE, SPAN, limit)
         is_kept = built_in("<=", t.BOOLEAN, SPAN, limit)
@@ -195,6 +195,8 @@ class Trial:
         errors = {id_: Attribute.new(t.StructField("error", t.DOUBLE, False)) for id_ in look.errors}
         output = [*aggregate.output, *errors.values()]
         source = local_columns(columns, len(look.found), t.StructType([column.field for column in output]), 1)
+        if all(isinstance(column.type, AS_IN_PYTHON) and column.type != t.FLOAT for column in output):
+            source.python_columns = columns
         rows = p.Scan(source, output, tuple(range(len(output))))
         return carried(self._request.shape.above, rows, list(errors.values())), dict(errors)
 

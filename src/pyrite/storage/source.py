@@ -80,6 +80,8 @@ class Source:
     store_table: Hashable = None
     """The store's table that it reads: see `Store.table`."""
     takes_filters = False
+    python_columns: Sequence[Sequence[Any]] | None = None
+    """If its rows are at hand as the very values that users get: those, so that `collect` needs no statement."""
 
     def with_filters(self, filters: Sequence[Filter]) -> Source:
         """If it `takes_filters`: a source that may leave out rows which fail any of them."""

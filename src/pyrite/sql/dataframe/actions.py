@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from pyrite.engine.dataset import Dataset, Narrow
+from pyrite.model.expressions import Attribute, Expr
 from pyrite.model.row import Row, make_rows
 from pyrite.model.types import StructType
 from pyrite.native.database import BATCH_ROWS
@@ -16,7 +17,7 @@ from pyrite.planner import queries as q
 from pyrite.planner import syntax as s
 from pyrite.planner.partitions import has_few_rows
 from pyrite.planner.physical import Fragment, distribute
-from pyrite.planner.plans import Staged
+from pyrite.planner.plans import Plan, Project, Scan, Staged
 from pyrite.planner.slicing import run_spilling
 from pyrite.planner.staging import unless_generated
 from pyrite.rdd.rdd import RDD
@@ -47,7 +48,25 @@ def collect(self: DataFrame) -> list[Row]:
             records = cursor.execute(sql).fetchall()
             return make_rows(schema.names, records if schema.fields else [()] * len(records))
 
-    return _run(self, fetch)
+    session = self.sparkSession
+    plan = session._optimized(self._plan)
+    if columns := _at_hand(plan):
+        return make_rows(schema.names, zip(*columns, strict=True))
+    return run_spilling(plan, session._database, fetch)
+
+
+def _at_hand(plan: Plan) -> list[Sequence[Any]] | None:
+    """Its columns, if it only picks and renames a source's `python_columns`."""
+    columns: list[Expr] = list(plan.output)
+    while isinstance(plan, Project):
+        values = {alias.id: alias.child for alias in plan.aliases}
+        columns = [values.get(column.id, column) if type(column) is Attribute else column for column in columns]
+        plan = plan.child
+    if not isinstance(plan, Scan) or (known := plan.source.python_columns) is None:
+        return None
+    by_id = {column.id: known[position] for column, position in zip(plan.columns, plan.positions, strict=True)}
+    found = [by_id[column.id] for column in columns if type(column) is Attribute]
+    return found if len(found) == len(columns) else None
 
 
 def internal_table(self: DataFrame) -> pa.Table:
