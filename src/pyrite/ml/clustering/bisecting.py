@@ -5,14 +5,14 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from pyrite.arrays import Blocks, Place
 from pyrite.ml.clustering.base import Clusterer, ClusteringModel, ClusteringParams, CostSummary, measurable
 from pyrite.ml.clustering.centers import Centers, squared_lengths, unit_rows
-from pyrite.ml.clustering.lloyd import Totals
+from pyrite.ml.clustering.lloyd import Totals, noted_lengths, step
 from pyrite.ml.core.examples import Examples, Training
 from pyrite.ml.core.vector_arrays import Matrix, dense
 from pyrite.ml.param import shared
@@ -53,13 +53,13 @@ class _Tree:
 
     def descend(self, x: Matrix) -> Iterator[tuple[int, np.ndarray]]:
         """Each leaf that rows reach, with those rows."""
-        pending = [(0, np.arange(x.shape[0]))]
+        pending, lengths = [(0, np.arange(x.shape[0]))], squared_lengths(x)
         while pending:
             node, rows = pending.pop()
             if not (first := int(self.children[node])):
                 yield node, rows
                 continue
-            sides = self._pairs[node].nearest(x[rows]).labels
+            sides = self._pairs[node].nearest(x[rows] if node else x, lengths[rows]).labels
             pending += [(first + side, part) for side in (0, 1) if len(part := rows[sides == side])]
 
 
@@ -128,40 +128,53 @@ class BisectingKMeans(_BisectingParams, Clusterer["BisectingKMeansModel"]):
         noise = np.resize([random.next_double() for _ in range(min(len(center), _MOST_DRAWS))], len(center))
         if self._is_cosine:
             noise -= center * (center @ noise)
-        step = noise * (0.01 * math.sqrt(cluster.cost / cluster.weight))
-        return np.array([center - step, center + step])
+        shift = noise * (0.01 * math.sqrt(cluster.cost / cluster.weight))
+        return np.array([center - shift, center + shift])
 
     def _divided(
         self, blocks: Blocks[Examples], tree: _Tree, starts: dict[int, np.ndarray], max_iter: int
     ) -> dict[int, list[_Cluster]]:
         """k-means within each of some leaves, from its own centres."""
-        moving, found = dict(starts), {}
-        for _ in range(max_iter):
-            centers = {node: Centers(points) for node, points in moving.items()}
-            for node, (totals, sizes, cost) in zip(
-                centers, blocks.sum(_split, tree, centers, placed=True), strict=True
-            ):
-                former, means = moving[node], totals.means(moving[node], self._is_cosine)
-                gaps, pulls = former - means, dense(totals.sums) - totals.weights[:, None] * former
-                costs = cost + 2 * (pulls * gaps).sum(axis=1) + totals.weights * squared_lengths(gaps)
-                found[node] = list(map(_Cluster, means, sizes, totals.weights, np.maximum(costs, 0).tolist()))
-                moving[node] = means
-                if not gaps.any():
-                    del moving[node]
-            if not moving:
+        centers = {node: Centers(points) for node, points in starts.items()}
+        moving = {node: np.zeros(len(points)) for node, points in starts.items()}
+        for iteration in range(1, max_iter):
+            steps = {node: (centers[node], moves, iteration) for node, moves in moving.items()}
+            for node, totals in zip(steps, blocks.sum(_steps, tree, steps, placed=True), strict=True):
+                former = centers[node].points
+                centers[node] = Centers(means := totals.means(former, self._is_cosine))
+                moving[node] = np.sqrt(squared_lengths(means - former))
+            if not (moving := {node: moves for node, moves in moving.items() if moves.any()}):
                 break
-        return found
+        found = blocks.sum(_last_steps, tree, centers, placed=True)
+        return {node: self._clusters(centers[node].points, *each) for node, each in zip(centers, found, strict=True)}
+
+    def _clusters(self, former: np.ndarray, totals: Totals, sizes: np.ndarray, costs: np.ndarray) -> list[_Cluster]:
+        """The `costs` are to the `former` centres. Those to the means follow from how far these are from them."""
+        means = totals.means(former, self._is_cosine)
+        gaps, pulls = former - means, dense(totals.sums) - totals.weights[:, None] * former
+        costs = costs + 2 * (pulls * gaps).sum(axis=1) + totals.weights * squared_lengths(gaps)
+        return list(map(_Cluster, means, sizes, totals.weights, np.maximum(costs, 0).tolist()))
 
 
-def _split(block: Examples, place: Place, tree: _Tree, centers: dict[int, Centers]) -> tuple[tuple, ...]:
-    """For each of some leaves, the totals, sizes and costs of its rows by their nearest of its centres."""
+def _rows_of(node: int, block: Examples, place: Place, tree: _Tree) -> np.ndarray:
     if place.notes.get("nodes") != len(tree.children):
-        place.notes.update(nodes=len(tree.children), leaves=dict(tree.descend(block.x)))
+        place.notes.update(nodes=len(tree.children), leaves=dict(tree.descend(block.x)), lloyd={})
+    return place.notes["leaves"].get(node, np.empty(0, int))
+
+
+def _steps(block: Examples, place: Place, tree: _Tree, steps: dict[int, tuple[Any, ...]]) -> tuple[Totals, ...]:
+    return tuple(
+        step(block, place, centers, moves, iteration, (node, _rows_of(node, block, place, tree)))
+        for node, (centers, moves, iteration) in steps.items()
+    )
+
+
+def _last_steps(block: Examples, place: Place, tree: _Tree, centers: dict[int, Centers]) -> tuple[Any, ...]:
+    """For each of some leaves, the totals, sizes and costs of its rows by their nearest of its centres."""
     parts = []
     for node, own in centers.items():
-        rows = place.notes["leaves"].get(node, np.empty(0, int))
-        part = block.rows(rows)
-        labels, distances, _ = own.nearest(part.x, lengths := squared_lengths(part.x))
+        part = block.rows(rows := _rows_of(node, block, place, tree))
+        labels, distances, _ = own.nearest(part.x, lengths := noted_lengths(block, place)[rows])
         sizes, costs = np.bincount(labels, minlength=len(own)), np.bincount(labels, distances * part.w, len(own))
         parts.append((Totals.of(part, lengths, labels, len(own)), sizes, costs))
     return tuple(parts)

@@ -6,7 +6,6 @@ have moved by that much, and a block's sums change only by the rows that changed
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +16,9 @@ from pyrite.ml.core.examples import Examples
 from pyrite.ml.core.vector_arrays import Matrix, dense
 
 _CANCELLED = 1e-5
+
+Part = tuple[int | None, np.ndarray | None]
+"""A name for some of a block's rows, and those."""
 
 
 class Totals(NamedTuple):
@@ -53,7 +55,7 @@ def solve(blocks: Blocks[Examples], start: np.ndarray, max_iter: int, tol: float
         return Solution(start, 0.0, 0)
     centers, moves = Centers(start), np.zeros(len(start))
     for iteration in range(1, max_iter + 1):
-        totals = blocks.sum(_step, centers, moves, iteration, placed=True)
+        totals = blocks.sum(step, centers, moves, iteration, placed=True)
         means = totals.means(centers.points, is_cosine)
         squares = squared_lengths(means - centers.points)
         if iteration == max_iter or squares.max() <= (2 * tol if is_cosine else tol**2):
@@ -79,46 +81,53 @@ def totals_of(block: Examples, centers: Centers) -> tuple[Totals, float]:
     return Totals.of(block, lengths, labels, len(centers)), float(distances @ block.w)
 
 
-@dataclass
 class _Progress:
-    iteration: int
-    labels: np.ndarray
-    leads: np.ndarray
-    """At least how much nearer each row is to its centre than to any other."""
-    totals: Totals
+    """The clusters of a block's rows, or of some of them, as of an iteration."""
+
+    def __init__(
+        self, block: Examples, lengths: np.ndarray, centers: Centers, iteration: int, rows: np.ndarray | None = None
+    ) -> None:
+        self.iteration, self._rows = iteration, rows
+        if rows is not None:
+            block, lengths = block.rows(rows), lengths[rows]
+        self._labels, self._leads = _leads(block.x, lengths, centers)
+        self._weights = block.w
+        self.totals = Totals.of(block, lengths, self._labels, len(centers))
+
+    def advance(self, block: Examples, lengths: np.ndarray, centers: Centers, moves: np.ndarray) -> None:
+        """To the next iteration, whose centres are `moves` away from those of the last."""
+        self.iteration += 1
+        self._leads -= (moves + moves.max()).take(self._labels)
+        if not len(due := np.flatnonzero(self._leads <= 0)):
+            return
+        rows, former = due if self._rows is None else self._rows[due], self._labels[due]
+        x = _taken(block.x, rows)
+        labels, self._leads[due] = _leads(x, lengths[rows], centers)
+        if len(moved := np.flatnonzero(labels != former)):
+            self._labels[due] = labels
+            x, weights = _taken(x, moved), self._weights[due[moved]]
+            joined, left = (sums_by(each[moved], len(centers), x, weights) for each in (labels, former))
+            sums, _, squares = self.totals
+            self.totals = Totals(sums + (joined - left), np.bincount(self._labels, self._weights, len(centers)), squares)
 
 
 def _leads(x: Matrix, lengths: np.ndarray, centers: Centers) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's nearest centre, and how much nearer that is than any other."""
     labels, distances, runners_up = centers.nearest(x, lengths, runners_up=True)
     return labels, np.sqrt(runners_up) - np.sqrt(distances)
 
 
-def _step(block: Examples, place: Place, centers: Centers, moves: np.ndarray, iteration: int) -> Totals:
-    lengths, progress = noted_lengths(block, place), place.notes.get("lloyd")
-    if progress is None or progress.iteration != iteration - 1:
-        labels, leads = _leads(block.x, lengths, centers)
-        progress = _Progress(iteration, labels, leads, Totals.of(block, lengths, labels, len(centers)))
-        place.notes["lloyd"] = progress
-    else:
-        progress.iteration = iteration
-        progress.leads -= (moves + moves.max()).take(progress.labels)
-        _reassign(block, lengths, centers, progress)
-    return progress.totals
-
-
-def _reassign(block: Examples, lengths: np.ndarray, centers: Centers, progress: _Progress) -> None:
-    if not len(rows := np.flatnonzero(progress.leads <= 0)):
-        return
-    x = _rows(block.x, rows)
-    labels, progress.leads[rows] = _leads(x, lengths[rows], centers)
-    former = progress.labels[rows]
-    if len(moved := np.flatnonzero(labels != former)):
-        progress.labels[rows] = labels
-        x, weights = _rows(x, moved), block.w[rows[moved]]
-        joined, left = (sums_by(each[moved], len(centers), x, weights) for each in (labels, former))
-        sums, _, squares = progress.totals
-        progress.totals = Totals(sums + (joined - left), np.bincount(progress.labels, block.w, len(centers)), squares)
-
-
-def _rows(x: Matrix, rows: np.ndarray) -> Matrix:
+def _taken(x: Matrix, rows: np.ndarray) -> Matrix:
     return x.take(rows, axis=0) if isinstance(x, np.ndarray) else x[rows]
+
+
+def step(
+    block: Examples, place: Place, centers: Centers, moves: np.ndarray, iteration: int, part: Part = (None, None)
+) -> Totals:
+    """The totals of an iteration, from what the last has noted if that is there."""
+    (name, rows), lengths, noted = part, noted_lengths(block, place), place.notes.setdefault("lloyd", {})
+    if name in noted and noted[name].iteration == iteration - 1:
+        noted[name].advance(block, lengths, centers, moves)
+    else:
+        noted[name] = _Progress(block, lengths, centers, iteration, rows)
+    return noted[name].totals
