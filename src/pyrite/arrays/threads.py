@@ -27,7 +27,7 @@ def side_by_side(function: Callable[[T], R], items: Sequence[T], threads: int, s
     """Like `map`. The caller takes the first item itself. After an error, `stop` tells the others to end soon."""
     if len(items) < 2:
         return list(map(function, items))
-    with _one_blas_thread():
+    with one_blas_thread():
         futures = [pool(threads).submit(function, item) for item in items[1:]]
         try:
             return [function(items[0]), *[future.result() for future in futures]]
@@ -46,7 +46,7 @@ def _libraries(has_scipy: bool) -> Any:
 
 
 @contextmanager
-def _one_blas_thread() -> Iterator[None]:
+def one_blas_thread() -> Iterator[None]:
     """While all cores have a block, threads inside the matrix products would only wait for each other."""
     global _running, _limits
     with _lock:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import cached_property, partial
 from typing import Any, TypeVar
 
@@ -12,6 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from pyrite.arrays import Blocks
+from pyrite.arrays.threads import one_blas_thread
 from pyrite.ml.clustering.centers import unit_rows
 from pyrite.ml.core import attributes
 from pyrite.ml.core.builtin import Builtin, BuiltinEstimator, BuiltinModel, HasTrainingSummary
@@ -29,6 +30,9 @@ from pyrite.native.buffers import as_arrow
 from pyrite.sql import DataFrame
 
 M = TypeVar("M", bound="ClusteringModel")
+
+_MANY_ROWS = 1024
+"""In a batch, so that the other cores probably have batches of their own."""
 
 
 class ClusteringParams(
@@ -83,7 +87,8 @@ class ClusteringModel(ClusteringParams, BuiltinModel, HasTrainingSummary[Any]):
         model, name, size = self._snapshot(), self._required("featuresCol"), self.numFeatures
 
         def compute(features: pa.Array) -> list[Any]:
-            outputs = model._compute(checked_features(features, name, size, infinite=False))
+            with one_blas_thread() if len(features) >= _MANY_ROWS else nullcontext():
+                outputs = model._compute(checked_features(features, name, size, infinite=False))
             return [partial(as_arrow if each.ndim == 1 else dense_vectors, each) for each in outputs]
 
         return with_computed(dataset, compute, [vector_column(dataset, name, or_arrays=True)], self._outputs())

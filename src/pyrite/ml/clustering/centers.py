@@ -62,8 +62,8 @@ class Centers:
     def __init__(self, points: Matrix) -> None:
         self.points = points
         self._lengths = squared_lengths(points)[:, None]
-        columns = -2 * points.T
-        self._columns = np.ascontiguousarray(columns) if isinstance(points, np.ndarray) else columns.tocsr()
+        is_dense = isinstance(points, np.ndarray)
+        self._columns = np.multiply(points.T, -2, order="C") if is_dense else (-2 * points.T).tocsr()
 
     def __len__(self) -> int:
         return len(self._lengths)

@@ -108,7 +108,9 @@ class _Progress:
             x, weights = _taken(x, moved), self._weights[due[moved]]
             joined, left = (sums_by(each[moved], len(centers), x, weights) for each in (labels, former))
             sums, _, squares = self.totals
-            self.totals = Totals(sums + (joined - left), np.bincount(self._labels, self._weights, len(centers)), squares)
+            self.totals = Totals(
+                sums + (joined - left), np.bincount(self._labels, self._weights, len(centers)), squares
+            )
 
 
 def _leads(x: Matrix, lengths: np.ndarray, centers: Centers) -> tuple[np.ndarray, np.ndarray]:

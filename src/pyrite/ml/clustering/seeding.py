@@ -107,13 +107,21 @@ def in_parallel(blocks: Blocks[Examples], k: int, steps: int, seed: int, is_cosi
     candidates = Examples(everyone.x[order], np.empty(0), weights[order])
     if len(order) <= k:
         return dense(candidates.x)
-    draw = draws.generator(seed, 0, 2)
-    starts = (dense(candidates.x[_spread_out(candidates, k, draw)]) for _ in range(_LOCAL_TRIES))
-    _, centers = min((_clustered(candidates, start, is_cosine) for start in starts), key=lambda tried: tried[0])
-    centers = _refined(blocks, centers, seed, is_cosine)
+    centers = _refined(blocks, _of_candidates(candidates, k, seed, is_cosine), seed, is_cosine)
     firsts = np.full(len(centers), len(order))
     np.minimum.at(firsts, Centers(centers).nearest(candidates.x).labels, np.arange(len(order)))
     return centers[np.argsort(firsts)]
+
+
+def _of_candidates(candidates: Examples, k: int, seed: int, is_cosine: bool) -> np.ndarray:
+    """The best of a few runs of k-means, on the few columns of wide vectors that the candidates use."""
+    used, draw = np.flatnonzero(abs(candidates.x).sum(axis=0)), draws.generator(seed, 0, 2)
+    points = candidates._replace(x=candidates.x[:, used])
+    starts = (dense(points.x[_spread_out(points, k, draw)]) for _ in range(_LOCAL_TRIES))
+    _, best = min((_clustered(points, start, is_cosine) for start in starts), key=lambda tried: tried[0])
+    centers = np.zeros((len(best), candidates.x.shape[1]))
+    centers[:, used] = best
+    return centers
 
 
 def _clustered(points: Examples, start: np.ndarray, is_cosine: bool) -> tuple[float, np.ndarray]:
