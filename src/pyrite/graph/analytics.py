@@ -80,7 +80,7 @@ def _ranked(graph: Graph, name: str, kind: t.DataType, values: Any) -> Graph:
     topology = graph._structure.topology
     index = topology.vertices.table
     columns = tables.new_columns(src=index.kind, weight=t.DOUBLE)
-    weights = tables.frame_over(graph._session, columns, [index.ids, ranks.edge_weights(topology)])
+    weights = tables.frame_over(graph._session, columns, [index.ids, topology.shares])
     if index.is_integral:
         edges = graph.edges.where(F.isnotnull(DST))
     else:

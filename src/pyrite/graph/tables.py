@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,6 +15,7 @@ from pyrite.model.expressions import Attribute
 from pyrite.native.arrow import arrow_type
 from pyrite.native.buffers import as_arrow, flags
 from pyrite.planner import plans as p
+from pyrite.planner.python.calls import is_python
 from pyrite.planner.slicing import run_spilling
 from pyrite.sql import Column, DataFrame, SparkSession
 from pyrite.storage.memory import ArrowRows
@@ -77,6 +79,13 @@ def patched(array: pa.Array, positions: np.ndarray, values: pa.Array) -> pa.Arra
     return taken(pa.concat_arrays([array, values.cast(array.type)]), picks)
 
 
+def spread(values: pa.Array, positions: np.ndarray, length: int) -> pa.Array:
+    """An array that has the values at these positions, and NULL elsewhere."""
+    picks = np.full(length, -1)
+    picks[positions] = np.arange(len(values))
+    return values.take(with_nulls(picks, picks >= 0))
+
+
 def frame_over(
     session: SparkSession, columns: Sequence[Attribute], arrays: Sequence[np.ndarray | pa.Array] | None = None
 ) -> DataFrame:
@@ -123,7 +132,6 @@ class Formulas:
         if not (isinstance(self.analysed, p.Project) and self.analysed.child is table._plan):
             message = "An expression for a vertex or a message can't hold an aggregate, a window or a generator."
             raise AnalysisException(message, "UNSUPPORTED_EXPR_FOR_OPERATOR")
-        self._plan: p.Plan | None = None
 
     @property
     def output(self) -> Sequence[Attribute]:
@@ -133,12 +141,14 @@ class Formulas:
     def references(self) -> set[int]:
         return {id for expression in self.analysed.expressions for id in expression.references}
 
-    @property
+    @cached_property
+    def calls_python(self) -> bool:
+        return any(is_python(part) for expression in self.analysed.expressions for part in expression.walk())
+
+    @cached_property
     def plan(self) -> p.Plan:
-        if self._plan is None:
-            plan = self._session._optimized(self.analysed)
-            self._plan = plan.child if isinstance(plan, p.Staged) else plan
-        return self._plan
+        plan = self._session._optimized(self.analysed)
+        return plan.child if isinstance(plan, p.Staged) else plan
 
     def __call__(self, arrays: Sequence[np.ndarray | pa.Array]) -> list[pa.Array]:
         self._source.table = table = table_of(arrays)

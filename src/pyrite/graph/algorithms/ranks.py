@@ -5,18 +5,13 @@ from __future__ import annotations
 import numpy as np
 
 from pyrite.graph.stored.compiling import Array, Mutable, kernel
-from pyrite.graph.stored.partitions import DESTINATION, SOURCE
+from pyrite.graph.stored.partitions import DESTINATION
 from pyrite.graph.stored.topology import Topology
-
-
-def edge_weights(topology: Topology) -> Array:
-    """For each vertex, the share that each of its edges gets."""
-    return 1.0 / np.maximum(topology.degrees(SOURCE), 1)
 
 
 def after_rounds(topology: Topology, reset: float, source: int | None, rounds: int) -> Array:
     ranks = _start(topology, source)
-    resets, shares = ranks * reset, edge_weights(topology) * (1 - reset)
+    resets, shares = ranks * reset, topology.shares * (1 - reset)
     for _ in range(rounds):
         ranks *= shares
         ranks = topology.fold(ranks, DESTINATION)
@@ -27,8 +22,8 @@ def after_rounds(topology: Topology, reset: float, source: int | None, rounds: i
 def within_tolerance(topology: Topology, reset: float, source: int | None, tolerance: float) -> Array:
     """A vertex passes on what it has just gained, if that is more than `tolerance`."""
     gains = _start(topology, source) * (reset if source is None else 1.0)
-    ranks, shares = np.zeros(topology.size), edge_weights(topology) * (1 - reset)
-    while _gain(ranks, gains, shares, tolerance):
+    ranks, shares = np.zeros(topology.size), topology.shares * (1 - reset)
+    while sum(topology.over_vertices(_gain, [ranks, gains, shares], tolerance)):
         gains = topology.fold(gains, DESTINATION)
     return _scaled(topology, ranks, source)
 
@@ -53,5 +48,7 @@ def _start(topology: Topology, source: int | None) -> Array:
 
 
 def _scaled(topology: Topology, ranks: Array, source: int | None) -> Array:
+    everyone = topology.size if topology.taking_part is None else np.count_nonzero(topology.taking_part)
     with np.errstate(all="ignore"):
-        return ranks * (_start(topology, source).sum() / ranks.sum())
+        ranks *= (everyone if source is None else 1) / ranks.sum()
+    return ranks

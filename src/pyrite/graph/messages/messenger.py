@@ -15,7 +15,6 @@ from pyrite.graph.columns import DST, EDGE, ID, SRC, named
 from pyrite.graph.messages import per_edge
 from pyrite.graph.messages.reductions import Reduction
 from pyrite.graph.stored.partitions import DESTINATION, SOURCE
-from pyrite.graph.stored.sparse import neutral
 from pyrite.graph.triplets import empty_triplets, fields_read, triplets_of
 from pyrite.model import types as t
 from pyrite.model.expressions import Attribute
@@ -28,6 +27,7 @@ if TYPE_CHECKING:
 
 _ENDS = {SRC: SOURCE, DST: DESTINATION}
 _OTHER = {SRC: DST, DST: SRC}
+_SENDS = "_sends"
 
 _Folded = tuple[np.ndarray, np.ndarray]
 """For each vertex number, the total and the count of its messages."""
@@ -105,12 +105,12 @@ class Messenger:
         return self._structure.with_attributes(self._edges, self._fields[EDGE]).between_listed()
 
     def _formulas(self, parts: Sequence[str], sends: Sequence[Send]) -> tables.Formulas:
-        """Over a column that only counts the rows, and the fields that are read of these parts."""
+        """Over a column that says whether the row sends, and the fields that are read of these parts."""
         assert self._reduction is not None
         schemas = {part: (self._edges if part == EDGE else self._vertices).schema for part in parts}
         structs = {part: t.StructType([schemas[part][name] for name in self._fields[part]]) for part in parts}
         messages = [send.message.cast(self._message_type).cast(self._reduction.takes) for send in sends]
-        return tables.Formulas(self._session, tables.new_columns(_row=t.LONG, **structs), messages)
+        return tables.Formulas(self._session, tables.new_columns(**{_SENDS: t.BOOLEAN}, **structs), messages)
 
     def _depends_on_senders_alone(self, active: np.ndarray | None) -> bool:
         return all(
@@ -120,32 +120,28 @@ class Messenger:
 
     @cached_property
     def _vertex_formulas(self) -> list[tables.Formulas]:
-        return [
-            self._formulas([_OTHER[send.to]] if self._fields[_OTHER[send.to]] else [], [send]) for send in self._sends
-        ]
+        senders = [[_OTHER[to]] if self._fields[_OTHER[to]] else [] for to, _ in self._sends]
+        guarded = [Send(to, F.when(F.col(_SENDS), message)) for to, message in self._sends]
+        return [self._formulas(parts, [send]) for parts, send in zip(senders, guarded, strict=True)]
 
     def _per_vertex(
         self, reduction: Reduction, state: dict[str, pa.Array], active: np.ndarray | None
     ) -> _Folded | None:
         """A message is computed once for each sender that has an edge, and a kernel takes it along all of those."""
-        topology, partials = self._topology, []
+        topology, vertices, partials = self._topology, self._topology.vertices, []
         for (to, _), formulas in zip(self._sends, self._vertex_formulas, strict=True):
-            has_edge = topology.vertices.listed(topology.degrees(_ENDS[_OTHER[to]])) != 0
-            senders = np.flatnonzero(has_edge if active is None else has_edge & active)
+            has_edge = vertices.listed(topology.degrees(_ENDS[_OTHER[to]])) != 0
             fields = [state[name] for name in self._fields[_OTHER[to]]]
-            if len(senders) < len(has_edge):
-                fields = [tables.taken(field, senders) for field in fields]
-            (messages,) = formulas([senders, tables.struct_of(fields)] if fields else [senders])
-            values, is_sent = reduction.encoded(messages)
+            messages = vertices.by_number(
+                _computed_for(has_edge if active is None else has_edge & active, formulas, fields)
+            )
+            values = reduction.encoded(messages)
             if reduction.may_overflow(values, topology.num_edges * len(self._sends)):
                 return None
-            senders = topology.vertices.numbers_at(senders if is_sent is None else senders[is_sent])
-            if is_sent is None and active is None:
+            if len(messages) - messages.null_count == np.count_nonzero(has_edge):
                 counts = topology.degrees(_ENDS[to])
             else:
-                counts = topology.fold(_spread(1, senders, np.zeros(topology.size, np.int64)), _ENDS[to])
-            if len(senders) < topology.size:
-                values = _spread(values, senders, neutral(topology.size, reduction.dtype, reduction.least))
+                counts = topology.fold(tables.validity(messages).astype(np.int64), _ENDS[to])
             partials.append((topology.fold(values, _ENDS[to], reduction.least), counts))
         return _merged(reduction, partials)
 
@@ -207,8 +203,9 @@ class Messenger:
         messages = addressed(triplets, self._sends, self._name)
         merged = messages.where(named(self._name).isNotNull()).groupBy(ID).agg(self._aggregate.alias("merged"))
         receivers, (values,) = vertices.table.find(merged, [F.col("merged")])
-        rows = vertices.listed(_spread(np.arange(len(receivers)), receivers, np.full(len(vertices.table), -1)))
-        return Inbox(values.take(tables.with_nulls(rows, rows >= 0)), rows >= 0)
+        received = np.zeros(len(vertices.table), bool)
+        received[receivers] = True
+        return Inbox(*map(vertices.listed, (tables.spread(values, receivers, len(received)), received)))
 
 
 def _active_edges(edges: DataFrame, active: DataFrame, activity: Activity) -> DataFrame:
@@ -221,9 +218,17 @@ def _active_edges(edges: DataFrame, active: DataFrame, activity: Activity) -> Da
     )
 
 
-def _spread(values: np.ndarray | int, places: np.ndarray, others: np.ndarray) -> np.ndarray:
-    others[places] = values
-    return others
+def _computed_for(senders: np.ndarray, formulas: tables.Formulas, fields: list[pa.Array]) -> pa.Array:
+    """The senders' messages, and NULL for other vertices. A Python function would be called even under `when`."""
+
+    def computed(sends: np.ndarray, fields: list[pa.Array]) -> pa.Array:
+        return formulas([sends, tables.struct_of(fields)] if fields else [sends])[0]
+
+    if 2 * np.count_nonzero(senders) > len(senders) and not formulas.calls_python:
+        return computed(senders, fields)
+    places = np.flatnonzero(senders)
+    messages = computed(senders[places], [tables.taken(field, places) for field in fields])
+    return tables.spread(messages, places, len(senders))
 
 
 def _merged(reduction: Reduction, partials: Sequence[_Folded]) -> _Folded:

@@ -62,7 +62,7 @@ class Round(NamedTuple):
     """Ends are those of the stored edges."""
 
     statement: Statement
-    """It takes a column of no use, and a struct for each of the `parts`. It gives a message for each of `receivers`."""
+    """It takes a column of TRUE, and a struct for each of the `parts`. It gives a message for each of `receivers`."""
     parts: Sequence[tuple[int | None, int]]
     """An end, or None for the edge's attributes; and how many fields that has."""
     receivers: Sequence[int]
@@ -96,11 +96,12 @@ def delivered(partition: Partition, columns: Columns, round: Round) -> dict[int,
             )
             for end, width in round.parts
         ]
-        for end, messages in zip(round.receivers, round.statement([at[SOURCE], *structs]), strict=False):
-            values, is_sent = reduction.encoded(messages)
+        for end, messages in zip(
+            round.receivers, round.statement([np.ones(len(at[SOURCE]), bool), *structs]), strict=False
+        ):
+            values = reduction.encoded(messages)
             if reduction.may_overflow(values, round.most_messages):
                 return None
-            receivers = at[end] if is_sent is None else at[end][is_sent]
-            fold(numbers(len(values) + 1), receivers, values, totals[end], False, reduction.least)
-            count(receivers, counts[end])
+            fold(numbers(len(values) + 1), at[end], values, totals[end], False, reduction.least)
+            count(at[end][tables.validity(messages)] if messages.null_count else at[end], counts[end])
     return {end: (totals[end], counts[end].astype(np.int64)) for end in sizes}

@@ -51,15 +51,16 @@ class Reduction(NamedTuple):
         """Of what is folded."""
         return np.int64 if self.least or self.takes == t.LONG else np.float64
 
-    def encoded(self, messages: pa.Array) -> tuple[np.ndarray, np.ndarray | None]:
-        """The values of those that are not NULL; and which they are, unless all."""
+    def encoded(self, messages: pa.Array) -> np.ndarray:
+        """What is folded. NULL becomes a value that changes no total."""
         values = slots(messages, np.int64 if self.takes == t.LONG else np.float64)
-        is_sent = tables.validity(messages) if messages.null_count else None
-        if is_sent is not None:
-            values = values[is_sent]
         if self.least and self.takes == t.DOUBLE:
             values = _in_order(np.where(np.isnan(values), np.nan, values).view(np.int64))
-        return ~values if self.name == "max" else values, is_sent
+        if self.name == "max":
+            values = ~values
+        if not messages.null_count:
+            return values
+        return np.where(tables.validity(messages), values, _LARGEST if self.least else 0)
 
     def may_overflow(self, values: np.ndarray, count: int) -> bool:
         if self.name != "sum" or self.takes != t.LONG:

@@ -154,14 +154,10 @@ class Vertices(NamedTuple):
         if self.mask is None:
             return values
         if not isinstance(values, np.ndarray):
-            return values.take(tables.with_nulls(np.cumsum(self.mask) - 1, self.mask))
+            return tables.spread(values, np.flatnonzero(self.mask), len(self.mask))
         spread = np.zeros(len(self.mask), values.dtype)
         spread[self.mask] = values
         return spread
-
-    def numbers_at(self, places: Array) -> Array:
-        """From places among the listed vertices."""
-        return places if self.mask is None else np.flatnonzero(self.mask)[places]
 
     def frame(self, columns: Sequence[Attribute], arrays: Sequence[Any]) -> DataFrame:
         """The ids, and columns that have a value for each listed vertex."""
@@ -181,8 +177,10 @@ class Vertices(NamedTuple):
         expected = self.listed(numbers(len(self.table)))
         if np.array_equal(found, expected):
             return arrays
-        order = np.argsort(found)
-        if not np.array_equal(found[order], expected):
+        rows = np.full(len(self.table), -1)
+        if len(found) == len(expected) and NONE not in found:
+            rows[found] = np.arange(len(found))
+        if (order := self.listed(rows)).min(initial=0) < 0 or len(found) != len(expected):
             message = "The vertices have other ids than when the graph was stored. Cache them, or make a new graph."
             raise IllegalArgumentException(message)
         return [tables.taken(array, order) for array in arrays]

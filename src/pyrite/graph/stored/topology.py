@@ -4,25 +4,27 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from pyrite.arrays import Blocks
+from pyrite.arrays import Blocks, threads
 from pyrite.graph.stored.compiling import Array
 from pyrite.graph.stored.index import Vertices
 from pyrite.graph.stored.partitions import DESTINATION, SOURCE, Edges, Partition, partitioned
-from pyrite.graph.stored.routing import Columns, Route, Routed, length_of
+from pyrite.graph.stored.routing import Columns, Routed, length_of
 from pyrite.graph.stored.sparse import NONE, NUMBER, count, fold, neutral
 from pyrite.graph.stored.strategies import PartitionStrategy
 from pyrite.model.settings import Setting
 from pyrite.native.buffers import as_arrow, slots
 
+R = TypeVar("R")
+
 MAX_GATHERED_EDGES = Setting("spark.pyrite.graph.maxGatheredEdges", None, int)
 
 _BYTES_FOR_A_GATHERED_EDGE = 48
 _MOST_EDGES_IN_A_PARTITION = 1 << 24
-_LEAST_EDGES_IN_A_PARTITION = 1 << 15
+_LEAST_FOR_A_CORE = 1 << 15
 
 
 class Layout(NamedTuple):
@@ -37,6 +39,7 @@ class Topology:
         self.is_reversed = is_reversed
         self.size = len(vertices.table)
         """How many vertex numbers there are."""
+        self._engine = vertices.table.session._database.engine
         self._degrees: dict[int, Array] = {}
 
     @classmethod
@@ -45,7 +48,7 @@ class Topology:
         engine = vertices.table.session._database.engine
         cores = engine.driver_cores if edges.in_driver else max(engine.cores, 1)
         waves = -(-length // (cores * _MOST_EDGES_IN_A_PARTITION))
-        parts = layout.parts or max(min(cores * waves, length // _LEAST_EDGES_IN_A_PARTITION), 1)
+        parts = layout.parts or max(min(cores * waves, length // _LEAST_FOR_A_CORE), 1)
         return cls(vertices, Routed(partitioned(edges, len(vertices.table), layout.strategy, parts)))
 
     @cached_property
@@ -55,11 +58,8 @@ class Topology:
     @property
     def most_gathered(self) -> int:
         """How many edges the driver may take, for an algorithm that is best done in one place."""
-        session = self.vertices.table.session
-        limit = MAX_GATHERED_EDGES.find(session._semantics.settings)
-        return min(
-            session._database.engine.budget.total // _BYTES_FOR_A_GATHERED_EDGE if limit is None else limit, NONE
-        )
+        limit = MAX_GATHERED_EDGES.find(self.vertices.table.session._semantics.settings)
+        return min(self._engine.budget.total // _BYTES_FOR_A_GATHERED_EDGE if limit is None else limit, NONE)
 
     def stored_end(self, end: int) -> int:
         """Which end it is in the partitions, which a reversed graph shares."""
@@ -103,6 +103,18 @@ class Topology:
             self._degrees[end] = self.merged(counts, end, False)
         return self._degrees[end]
 
+    @cached_property
+    def shares(self) -> Array:
+        """For each vertex, 1 over the number of edges that start at it."""
+        return 1.0 / np.maximum(self.degrees(SOURCE), 1)
+
+    def over_vertices(self, function: Callable[..., R], arrays: Sequence[Array], *args: Any) -> list[R]:
+        """`function(*slices, *args)` on the driver's cores, for slices of arrays that have a value for each vertex."""
+        cores = self._engine.driver_cores
+        parts = max(min(cores, self.size // _LEAST_FOR_A_CORE), 1)
+        slices = list(zip(*[np.array_split(array, parts) for array in arrays], strict=True))
+        return threads.side_by_side(lambda own: function(*own, *args), slices, cores, lambda: None)
+
     def fold(self, values: Array, to: int, least: bool = False) -> Array:
         """Each edge takes the value at its other end `to` this one. Each vertex keeps the sum, or the `least`."""
         end = self.stored_end(to)
@@ -111,18 +123,18 @@ class Topology:
 
     def merged(self, partials: Sequence[Array], end: int, least: bool) -> Array:
         """From each partition's totals for the vertices at one end, those of the whole graph."""
-        totals = neutral(self.size, partials[0].dtype, least)
+        totals, merge = neutral(self.size, partials[0].dtype, least), np.minimum if least else np.add
+        untouched = 0
         for routes, partial in zip(self.partitions.routes, partials, strict=True):
-            merge_into(totals, routes[self.stored_end(end)], partial, least)
+            route = routes[self.stored_end(end)]
+            if not isinstance(route, slice):
+                totals[route], untouched = merge(totals[route], partial), self.size
+            elif route.start >= untouched:
+                totals[route], untouched = partial, route.stop
+            else:
+                merge(totals[route], partial, out=totals[route])
+                untouched = max(untouched, route.stop)
         return totals
-
-
-def merge_into(totals: Array, route: Route, partial: Array, least: bool) -> None:
-    merge = np.minimum if least else np.add
-    if isinstance(route, slice):
-        merge(totals[route], partial, out=totals[route])
-    else:
-        totals[route] = merge(totals[route], partial)
 
 
 def directed(partition: Partition, is_reversed: bool) -> Edges:
