@@ -7,6 +7,7 @@ import pyarrow as pa
 
 from pyrite.arrays.columns import computed
 from pyrite.ml.core.vector_arrays import VECTOR, VectorArray, bad_column
+from pyrite.ml.inference import predict_batch_udf
 from pyrite.model import types as t
 from pyrite.model.errors import IllegalArgumentException
 from pyrite.native.buffers import as_arrow
@@ -14,7 +15,7 @@ from pyrite.sql import Column
 from pyrite.sql.arguments import ColumnOrName, column_expr
 from pyrite.storage.formats.arrays import lists, offsets_of
 
-__all__ = ["array_to_vector", "vector_to_array"]
+__all__ = ["array_to_vector", "predict_batch_udf", "vector_to_array"]
 
 
 def vector_to_array(col: ColumnOrName, dtype: str = "float64") -> Column:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -84,7 +85,7 @@ class AddsColumn(Builtin, shared.HasOutputCol):
     def _shown(self, *names: str) -> dict[str, Any]:
         """Parameters for a model's `repr`."""
         values = {name: getattr(self._values, name) for name in names}
-        return {name: str(value).lower() if isinstance(value, bool) else value for name, value in values.items()}
+        return {name: value if isinstance(value, str) else json.dumps(value) for name, value in values.items()}
 
     def _with_output(self, frame: DataFrame, column: Column, metadata: dict[str, Any] | None = None) -> DataFrame:
         name = self._required("outputCol")

@@ -13,10 +13,10 @@ from pyrite.arrays.columns import computed
 from pyrite.ml.core.attributes import Attribute, vector_metadata
 from pyrite.ml.core.builtin import BuiltinEstimator, BuiltinModel
 from pyrite.ml.core.examples import Examples
-from pyrite.ml.core.vector_arrays import VECTOR, bad_column
+from pyrite.ml.core.vector_arrays import VECTOR, bad_column, items_of
 from pyrite.ml.feature.base import OneColumn
 from pyrite.ml.feature.expressions import present
-from pyrite.ml.feature.rows import Entries, items_of
+from pyrite.ml.feature.rows import Entries
 from pyrite.ml.feature.scaling import scaled
 from pyrite.ml.feature.terms import Terms
 from pyrite.ml.param.declaration import above, at_least, param

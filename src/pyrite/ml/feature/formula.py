@@ -80,10 +80,13 @@ class RFormulaModel(_FormulaParams, BuiltinModel):
         """The label's values, if it is indexed."""
 
     def __str__(self) -> str:
+        return f"RFormulaModel({self._facts()['resolvedFormula']}) (uid={self.uid})"
+
+    def _facts(self) -> dict[str, Any]:
         label, terms, has_intercept, *_ = self._state
         listed = ",".join(term[0] if len(term) == 1 else f"{{{','.join(term)}}}" for term in terms)
         resolved = f"label={label}, terms=[{listed}], hasIntercept={str(has_intercept).lower()}"
-        return f"RFormulaModel(ResolvedRFormula({resolved})) (uid={self.uid})"
+        return {"resolvedFormula": f"ResolvedRFormula({resolved})"}
 
     def _transform(self, dataset: DataFrame) -> DataFrame:
         name, (rows, parts) = self._required("featuresCol"), self._with_terms(dataset)

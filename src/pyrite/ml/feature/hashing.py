@@ -10,10 +10,10 @@ import pyarrow as pa
 from pyrite.arrays.columns import computed
 from pyrite.ml.core.attributes import vector_metadata
 from pyrite.ml.core.builtin import BuiltinTransformer
-from pyrite.ml.core.vector_arrays import VECTOR, bad_column, nulls_of
+from pyrite.ml.core.vector_arrays import VECTOR, bad_column, items_of, nulls_of
 from pyrite.ml.feature.base import AddsColumn, OneColumn, inputs_of
 from pyrite.ml.feature.expressions import packed
-from pyrite.ml.feature.rows import Entries, items_of
+from pyrite.ml.feature.rows import Entries
 from pyrite.ml.param import shared
 from pyrite.ml.param.declaration import param
 from pyrite.model import types as t

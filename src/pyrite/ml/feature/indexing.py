@@ -99,7 +99,7 @@ class StringIndexerModel(_IndexerParams, BuiltinModel):
         return list(map(tuple, self._state.labels))
 
     def _facts(self) -> dict[str, Any]:
-        return self._shown("handleInvalid", "stringOrderType") | self._column_counts()
+        return self._shown("handleInvalid") | self._column_counts()
 
     def _transform(self, dataset: DataFrame) -> DataFrame:
         self._check_fitted(len(self._state.labels))

@@ -8,7 +8,6 @@ import numpy as np
 import pyarrow as pa
 
 from pyrite.ml.core.vector_arrays import VectorArray, dense_vectors, is_smaller_sparse, vectors_of
-from pyrite.native.buffers import slots
 
 MAX_SIZE = (1 << 31) - 1
 
@@ -104,8 +103,3 @@ def filled(vectors: VectorArray) -> VectorArray:
 def ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     """The whole numbers of several ranges, one range after another."""
     return np.repeat(starts - (np.cumsum(lengths) - lengths), lengths) + np.arange(lengths.sum())
-
-
-def items_of(lists: pa.Array) -> tuple[np.ndarray, pa.Array]:
-    """The row of each item of some lists, none of which is NULL, and the items."""
-    return np.repeat(np.arange(len(lists)), np.diff(slots(lists, np.int32, extra=1))), lists.flatten()

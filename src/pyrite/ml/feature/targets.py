@@ -60,7 +60,7 @@ class TargetEncoderModel(_TargetParams, BuiltinModel):
         sums: list[np.ndarray]
 
     def _facts(self) -> dict[str, Any]:
-        return self._shown("handleInvalid", "targetType", "smoothing") | self._column_counts()
+        return self._shown("handleInvalid", "targetType") | self._column_counts() | self._shown("smoothing")
 
     def _transform(self, dataset: DataFrame) -> DataFrame:
         columns, smoothing = {}, self._values.smoothing

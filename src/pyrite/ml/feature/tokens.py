@@ -85,7 +85,7 @@ class StopWordsRemover(OneOrMoreColumns, BuiltinTransformer):
 
     stopWords = param(list[str], "By default, common English words.", lambda _: stop_words.load("english"))
     caseSensitive = param(bool, "Whether a word must have the case in which it is listed.", False)
-    locale = param(str, "Whose rules of case apply.", "en_US")
+    locale = param(str, "Whose rules of case apply.", "en")
 
     @staticmethod
     def loadDefaultStopWords(language: str) -> list[str]:
@@ -127,4 +127,4 @@ class NGram(OneColumn, BuiltinTransformer):
 
             return each(f"range(len({words}) - {length - 1})", run)
 
-        return self._with_output(dataset, lowered(sql, t.ArrayType(t.STRING, False), _words_of(self._input(dataset))))
+        return self._with_output(dataset, lowered(sql, _WORDS, _words_of(self._input(dataset)), nullable=True))

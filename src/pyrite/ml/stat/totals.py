@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from pyrite.ml.core.vector_arrays import VectorArray, nulls_of
+from pyrite.ml.core.vector_arrays import VectorArray, items_of, nulls_of
 from pyrite.model import types as t
 from pyrite.model.errors import IllegalArgumentException
 from pyrite.native.buffers import as_arrow, slots
@@ -89,12 +89,6 @@ def _doubles(array: pa.Array) -> np.ndarray:
     return np.where(nulls_of(array), 0, slots(array, np.float64)) if array.null_count else slots(array, np.float64)
 
 
-def _members(groups: pa.Array) -> tuple[np.ndarray, pa.Array]:
-    """The group of each item of some lists, and the items."""
-    lengths = np.diff(slots(groups, np.int32, extra=1)) * ~nulls_of(groups)
-    return np.repeat(np.arange(len(groups)), lengths), groups.flatten()
-
-
 def _sizes(count: int, groups: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     """That of each group, from those of their members."""
     result = np.zeros(count, int)
@@ -113,7 +107,7 @@ def _extremes(name: str, cells: np.ndarray, values: np.ndarray, has_zeros: np.nd
 
 def of_rows(metrics: Sequence[str], rows: pa.Array) -> pa.Array:
     """The states of lists of a vector and a weight. The weights are above 0."""
-    groups, items = _members(rows)
+    groups, items = items_of(rows)
     vectors, weights = VectorArray(items.flatten()[0], ""), _doubles(items.flatten()[1])
     sizes, values = _sizes(len(rows), groups, vectors.sizes), vectors.values
     cells, each = (
@@ -149,7 +143,7 @@ def of_rows(metrics: Sequence[str], rows: pa.Array) -> pa.Array:
 
 def merged(metrics: Sequence[str], states: pa.Array) -> pa.Array:
     """One for each list of states."""
-    groups, items = _members(states)
+    groups, items = items_of(states)
     parts = _Totals.read(metrics, items)
     sizes = _sizes(len(states), groups[parts.counts > 0], parts.sizes[parts.counts > 0])
     cells = parts.spread(offsets_of(sizes)[groups] - offsets_of(parts.sizes)[:-1]) + np.arange(parts.sizes.sum())
