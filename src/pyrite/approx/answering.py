@@ -33,6 +33,8 @@ if TYPE_CHECKING:
 _HEADROOM = 1.25
 # A look that gives no error, or a wild one, is followed by one that is so many times larger at most.
 _BLIND_GROWTH, _MAX_GROWTH = 8, 32
+# Under a time bound, a like query starts this much smaller than the least size that did.
+_DECAY = 0.5
 # The share of a time bound that is left for making the result and for the unforeseen.
 _RESERVE = 0.2
 # A step is taken only if it would still end in time at so many times its predicted length.
@@ -72,14 +74,8 @@ def _answer(session: SparkSession, query: p.Plan, bound: Bound, began: float) ->
     runner, estimators, table = Runner(session), Estimators(shape.calls), Table(shape.source)
     library = Library.of(session)
     chooser = Chooser(runner, library, library.entries_of(session, table), shape, table)
-    if bound.seconds is not None and not chooser.has_samples:
-        size, seconds = input_size(query), bound.seconds / _CAUTION
-        if (
-            size is not None
-            and size < seconds * _BYTES_PER_SECOND
-            and chooser.table_rows() < seconds * _ROWS_PER_SECOND
-        ):
-            raise NoEstimate("the table is small enough to be read in time")
+    if bound.seconds is not None and not chooser.has_samples and _is_quick(query, chooser, bound.seconds / _CAUTION):
+        raise NoEstimate("the table is small enough to be read in time")
     chooser.refuse_small_table()
     joins = Joins(runner, library.memo, shape, table)
     request = Request(runner, query, bound, shape, estimators, table, joins)
@@ -87,7 +83,7 @@ def _answer(session: SparkSession, query: p.Plan, bound: Bound, began: float) ->
     for samples in chooser.rounds(joins):
         try:
             if bound.seconds is None:
-                return _within_error(request, samples)
+                return _estimated(*_settled(request, samples))
             return _within_time(request, samples, began + bound.seconds * (1 - _RESERVE))
         except NoEstimate as refusal:
             reason = refusal
@@ -98,8 +94,13 @@ def _answer(session: SparkSession, query: p.Plan, bound: Bound, began: float) ->
     raise reason
 
 
+def _is_quick(query: p.Plan, chooser: Chooser, seconds: float) -> bool:
+    size = input_size(query)
+    return size is not None and size < seconds * _BYTES_PER_SECOND and chooser.table_rows() < seconds * _ROWS_PER_SECOND
+
+
 class _Search:
-    """For the least size of one sample that meets a bound on the error."""
+    """For the least size of one sample that can be trusted, and that meets the bound on the error if there is one."""
 
     def __init__(self, request: Request, entry: Entry, sample: Sample) -> None:
         self.entry, self.trial = entry, Trial(request, sample)
@@ -127,7 +128,7 @@ class _Search:
                 self._grow(_BLIND_GROWTH, str(doubt))
             return None
         error, trial = self._error, self.trial
-        growth = 1 if error is None else _HEADROOM * (look.shortfall * (1 + error) / error) ** 2
+        growth = _DECAY if error is None else _HEADROOM * (look.shortfall * (1 + error) / error) ** 2
         if error is not None and look.worst > error:
             self._grow(min(growth, _MAX_GROWTH), f"the error is {_percent(look.worst)}")
             return None
@@ -147,7 +148,7 @@ def _template_key(request: Request) -> Hashable:
     """Equal for queries that differ only in their constants."""
     shape = request.shape
     names = tuple(call.function.name for call in shape.calls)
-    return request.bound, names, *[expr.references for expr in shape.expressions]
+    return request.bound, names, tuple([expr.references for expr in shape.expressions])
 
 
 def _query_key(request: Request) -> Hashable:
@@ -168,10 +169,6 @@ def _settled(request: Request, samples: Iterable[tuple[Entry, Sample]]) -> tuple
         if look := search.step():
             return search, look
     raise NoEstimate(searches[0].failure)
-
-
-def _within_error(request: Request, samples: Iterable[tuple[Entry, Sample]]) -> Answer:
-    return _estimated(*_settled(request, samples))
 
 
 def _within_time(request: Request, samples: Iterable[tuple[Entry, Sample]], deadline: float) -> Answer:

@@ -65,11 +65,12 @@ class CensusTaker:
 
     def take(self, measures: Sequence[Expr], surveys: bool = False) -> Census:
         """From the sample's own records if they suffice. Else, or if it `surveys`, by one pass over the table."""
+        # The conditions that it can't use still decide whether the groups' sizes are known.
         unstable = len(self._shape.conditions) - len(self._conditions), len(self._shape.sides) - len(self._joins.sides)
         key = ("census", self._key(self._conditions), signatures(measures), self._joined, unstable)
-        census: Census | None = self._sample.memo.find(key)
+        census: Census | None = self._sample.censuses.find(key)
         if census is None or surveys > census.is_surveyed:
-            census = self._sample.memo.put(key, self._take(measures, surveys))
+            census = self._sample.censuses.put(key, self._take(measures, surveys))
         return census
 
     @property
@@ -126,7 +127,7 @@ class CensusTaker:
             values = pa.Table.from_arrays([pa.array(strata.hashes), *strata.values.columns], [""] * (1 + len(columns)))
             return self._survey(where(list(decided.values()), scan_of(values, [stratum, *columns])), stratum, keys, [])
 
-        found = self._sample.memo.get(("strata", self._key(list(decided))), survey)
+        found = self._sample.surveys.get(("strata", self._key(list(decided))), survey)
         return found._replace(is_complete=not self._shape.sides and len(decided) == len(self._shape.conditions))
 
     def _from_table(self, asked: Sequence[Expr]) -> _Survey:
@@ -150,7 +151,7 @@ class CensusTaker:
             self._table.check_unchanged()
             return found
 
-        return self._sample.memo.get(("table", self._key(conditions), signatures(asked), self._joined), survey)
+        return self._sample.surveys.get(("table", self._key(conditions), signatures(asked), self._joined), survey)
 
     def _survey(self, rows: p.Plan, stratum: Expr, keys: Sequence[Expr], asked: Sequence[Expr]) -> _Survey:
         sums = figures([*extremes(len(asked)), ROWS], *map(as_number, asked))
@@ -159,9 +160,8 @@ class CensusTaker:
         sets = sets and [(0, *[n + 1 for n in chosen]) for chosen in sets]
         groups = p.Aggregate(named([stratum, *keys]), named([sums]), rows, sets, set_id)
         place, *group, numbers = groups.output
-        found = self._runner.fetch(
-            p.Limit(MAX_STRATA + 1, 0, p.Project(named([hash_of(group), place, numbers]), groups))
-        )
+        hashed = p.Project(named([hash_of(group), place, numbers]), groups)
+        found = self._runner.fetch(p.Limit(MAX_STRATA + 1, 0, hashed))
         if len(found) > MAX_STRATA:
             raise NoEstimate("the groups are too many to keep track of")
         ends = matrix(found.column(2), 2 * len(asked) + 1, null=0)

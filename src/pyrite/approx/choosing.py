@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from pyrite.approx.bounds import NoEstimate
 from pyrite.approx.drawing import MAX_STRATA, TooFine
 from pyrite.approx.joins import Joins
-from pyrite.approx.library import BUDGET, MIN_ROWS, Entry, Library, automatic_rows, largest_sample
+from pyrite.approx.library import BUDGET, MIN_ROWS, Entry, Library, automatic_rows, largest_sample, row_bytes
 from pyrite.approx.samples import Design, Sample
 from pyrite.approx.shape import Shape, in_terms_of, is_of_table, is_stable, positions_in, signature, signatures
 from pyrite.approx.statements import ROWS, Runner, figures, hash_of, matrix, named, new_column
@@ -86,7 +86,7 @@ class Chooser:
         key = ("refused", self._table.version, design.key, largest_sample(runner))
         if reason := memo.find(key):
             raise NoEstimate(reason)
-        size = automatic_rows(runner, len(design.columns), self.table_rows()) * 8 * (len(design.columns) + 2)
+        size = automatic_rows(runner, len(design.columns), self.table_rows()) * row_bytes(len(design.columns))
         replaced = [entry for entry, other in self._designs.items() if _is_as_fine(design, other)]
         try:
             entry = self._library.add_automatic(runner, self._table, design, size, replaced)

@@ -203,10 +203,9 @@ def _up_to(weighted: int, spread: int) -> list[Term]:
 
 _Estimator = Callable[[Evidence], Estimate]
 _COUNTS = ("count", "count_if")
-_SUM = (_sum, [Term(False, 1), Term(True, 2)])
 _ESTIMATORS: dict[str, tuple[_Estimator, list[Term]]] = {
     **dict.fromkeys(_COUNTS, (_count, _up_to(0, 0))),
-    **dict.fromkeys(("sum", "try_sum"), _SUM),
+    **dict.fromkeys(("sum", "try_sum"), (_sum, [Term(False, 1), Term(True, 2)])),
     **dict.fromkeys(("avg", "try_avg"), (_average, _up_to(1, 2))),
     "var_samp": (partial(_variance, True), _up_to(2, 4)),
     "var_pop": (partial(_variance, False), _up_to(2, 4)),
@@ -276,6 +275,7 @@ class Estimators:
             args += [measure.number] if measure.terms and not measure.is_every_row else []
             for (is_spread, power), place in measure.terms.items():
                 product = " * ".join(["{0} * ({0} - 1)" if is_spread else "{0}", *[y] * power])
+                # Adding zero times the value leaves out its NULLs, sooner than a FILTER does.
                 parts[place] = total(product if power or measure.is_every_row else f"{product} + 0 * {y}")
         pairs = Part("list", "struct_pack(f0 := {0}, f1 := {1})", "flatten(list({0}))", where="{0} IS NOT NULL")
         lists = [aggregate_call([pairs], "{0}", _PAIRS, measure.number, weight) for measure in self._listed]

@@ -47,7 +47,12 @@ def largest_sample(runner: Runner) -> int:
 
 
 def automatic_rows(runner: Runner, columns: int, table_rows: int) -> float:
-    return min(table_rows * _AUTOMATIC_SHARE, largest_sample(runner) / (_BYTES_PER_VALUE * (columns + 2)))
+    return min(table_rows * _AUTOMATIC_SHARE, largest_sample(runner) / row_bytes(columns))
+
+
+def row_bytes(columns: int) -> int:
+    """A guess, with the rank and the span."""
+    return _BYTES_PER_VALUE * (columns + 2)
 
 
 @dataclass(eq=False)
@@ -117,21 +122,20 @@ class Library:
         if any(entry.data and not entry.data() for entry in self._in_memory):
             with self.lock:
                 self._in_memory = [entry for entry in self._in_memory if not entry.data or entry.data()]
-        location = session._semantics.settings.get(SAMPLES_LOCATION.key)
+        location = _location(session)
         listed_at, stored = self._stored.get(location, (None, []))
         if is_fresh or listed_at is None or time.monotonic() - listed_at > _LISTING_SECONDS:
-            stored = self._listed(shelf_of(session), stored)
+            stored = self._listed(shelf, stored) if (shelf := shelf_of(session)) else []
             self._stored[location] = time.monotonic(), stored
         return [*stored, *self._in_memory]
 
     def entries_of(self, session: SparkSession, table: Table) -> list[Entry]:
         return [entry for entry in self.entries(session, is_fresh=False) if entry.definition.place == table.place]
 
-    def _listed(self, shelf: Shelf | None, known: list[Entry]) -> list[Entry]:
+    def _listed(self, shelf: Shelf, known: list[Entry]) -> list[Entry]:
         loaded = {entry.file.stamp: entry for entry in known if entry.file}
         entries = []
-        for stamp in shelf.stamps() if shelf else ():
-            assert shelf is not None
+        for stamp in shelf.stamps():
             if stamp not in loaded:
                 file = shelf.open(stamp)
                 loaded[stamp] = Entry(file.definition, file=file)
@@ -163,7 +167,8 @@ class Library:
             replaced = [other for other in self.entries(session) if other.name == entry.name]
             if shelf:
                 entry.file = shelf.save(runner, entry.definition, sample)
-                self._stored[session._semantics.settings.get(SAMPLES_LOCATION.key)][1].insert(0, entry)
+                _, stored = self._stored[_location(session)]
+                stored.append(entry)  # So that the next listing finds it loaded.
             else:
                 self._hold(entry, table)
             for other in replaced:
@@ -216,6 +221,10 @@ class Library:
 
     def _worth(self, entry: Entry) -> int:
         return self._demand.count((entry.definition.place, entry.design and entry.design.key))
+
+
+def _location(session: SparkSession) -> str | None:
+    return session._semantics.settings.get(SAMPLES_LOCATION.key)
 
 
 def shelf_of(session: SparkSession) -> Shelf | None:

@@ -17,6 +17,7 @@ from pyrite.model import types as t
 from pyrite.model.expressions import Attribute, Expr, Variable, Wrapper
 from pyrite.planner import constants
 from pyrite.planner.calls import Apply, Cast, as_literal
+from pyrite.planner.functions.registry import FUNCTIONS
 from pyrite.planner.groups import scalar_call
 
 # The ends are doubles, and the values decimals, long integers or floats. Nearer than this, they may be equal.
@@ -191,7 +192,7 @@ class _Evaluation:
         if call.formula is not None:
             given = dict(zip(call.formula.variables, map(self.of, args), strict=False))
             return _Evaluation({**self._columns, **given}, self._is_certain).of(call.formula.body)
-        if call.function.payload is not None:
+        if call.function not in FUNCTIONS.get(name, ()):
             return None  # A user's function may have a built-in's name.
         if name in _LOGIC and len(args) <= _MAX_LISTED and (_are_numbers(args) or len(set(call.types)) == 1):
             return _LOGIC[name](*map(self.of, args))

@@ -32,7 +32,8 @@ SMALLEST_SIZE = 64
 TOP_TIER = 60
 
 RANK, SPAN = new_column("rank"), new_column("span")
-_PARTNERS = 3
+# How many of each are remembered. They can be large.
+_PARTNERS, _SURVEYS, _CENSUSES = 3, 32, 8
 
 
 @dataclass(frozen=True)
@@ -121,7 +122,9 @@ class Sample:
     length: int
     bytes: int
     memo: Memo = field(default_factory=Memo)
-    """What queries have found out about it."""
+    """The sizes that queries have needed."""
+    surveys: Memo = field(default_factory=lambda: Memo(_SURVEYS))
+    censuses: Memo = field(default_factory=lambda: Memo(_CENSUSES))
     partners: Memo = field(default_factory=lambda: Memo(_PARTNERS))
     """The rows of other tables that may join its own, with their bytes."""
 

@@ -44,7 +44,7 @@ _HASHED_WELL = (t.STRING, t.INT, t.LONG, t.DATE, t.TIMESTAMP, t.BOOLEAN, t.SHORT
 
 
 class OutOfTime(Exception):
-    pass
+    """A statement was stopped at its deadline."""
 
 
 class Runner:

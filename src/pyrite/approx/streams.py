@@ -27,7 +27,7 @@ from pyrite.model.errors import not_implemented
 from pyrite.model.estimates import normal_score
 from pyrite.model.expressions import Alias, Attribute, Expr, Named
 from pyrite.native.kernels import arrow_kernel
-from pyrite.native.sql import let
+from pyrite.native.sql import each, let
 from pyrite.planner import plans as p
 from pyrite.planner.calls import Apply
 from pyrite.planner.functions.registry import Kind, Part, fill
@@ -106,17 +106,18 @@ def _reservoir(call: Apply, quantile: Quantile, bound: Bound) -> Expr:
     def kernel(function: Callable[[_Target, np.ndarray], np.ndarray], state: str) -> str:
         return arrow_kernel(_for_each, _STATE, (state, _STATE), constants=(function, target))
 
-    def thinned(state: str) -> str:
-        return f"CASE WHEN len({state}) > {2 * _MOST_UNTHINNED} THEN {kernel(_thinned, state)} ELSE {state} END"
-
     def finish(_: Apply, state: str) -> str:
         """A group that has all its values gets the function's own result."""
         own = let(partial(fill, call.function.duckdb or "{0}", call), f"({state})[1:-:2]")
         whole = f"[CAST({own} AS DOUBLE), 0]"
         return f"CASE WHEN list_max(({state})[2:-:2]) > 1 THEN {kernel(_finished, state)} ELSE {whole} END"
 
-    fresh = thinned("flatten(list([{0}, 1]) FILTER (WHERE {0} IS NOT NULL))")
-    part = Part("", fresh, merge=thinned("flatten(list({0}))"))
+    # Only a group with enough rows to be thinned goes through Python.
+    values, states = "list({0}) FILTER (WHERE {0} IS NOT NULL)", "flatten(list({0}))"
+    weighted = f"flatten({each(values, '[{}, 1]'.format)})"
+    fresh = f"CASE WHEN count({{0}}) > {_MOST_UNTHINNED} THEN {kernel(_filled, values)} ELSE {weighted} END"
+    merge = f"CASE WHEN sum(len({{0}})) > {2 * _MOST_UNTHINNED} THEN {kernel(_merged, states)} ELSE {states} END"
+    part = Part("", fresh, merge=merge)
     value = as_number(quantile.value)
     if call.filter:
         value = scalar_call("CASE WHEN {0} THEN {1} END", t.DOUBLE, call.filter, value)
@@ -125,23 +126,28 @@ def _reservoir(call: Apply, quantile: Quantile, bound: Bound) -> Expr:
 
 def _for_each(function: Callable[[_Target, np.ndarray], np.ndarray], target: _Target, states: pa.Array) -> pa.Array:
     with np.errstate(all="ignore"):
-        return pa.array([function(target, each.values.to_numpy()) for each in states], pa.list_(pa.float64()))
+        return pa.array([function(target, state.values.to_numpy()) for state in states], pa.list_(pa.float64()))
 
 
 def _in_order(state: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     values, weights = state[::2], state[1::2]
-    if weights.max() == 1:
-        return np.sort(values), weights
     order = np.lexsort([weights, values])
     return values[order], weights[order]
 
 
-def _thinned(target: _Target, state: np.ndarray) -> np.ndarray:
-    """The smallest reservoir that meets the bound, or else all the rows.
+def _filled(target: _Target, values: np.ndarray) -> np.ndarray:
+    return _thinned(target, np.sort(values), np.ones(len(values)))
+
+
+def _merged(target: _Target, states: np.ndarray) -> np.ndarray:
+    return _thinned(target, *_in_order(states))
+
+
+def _thinned(target: _Target, values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Of values in order: the smallest reservoir that meets the bound, or else all of them.
 
     The draws follow from the rows, so a batch that is run again after a failure gives the same state.
     """
-    values, weights = _in_order(state)
     draws = np.random.default_rng(zlib.crc32(values.tobytes() + weights.tobytes())).random(len(values))
     rows = _MOST_UNTHINNED // 2
     while 2 * rows < len(values):
@@ -152,7 +158,7 @@ def _thinned(target: _Target, state: np.ndarray) -> np.ndarray:
         if error <= target.error * abs(value):
             return np.column_stack(fewer).ravel()
         rows *= 2
-    return state
+    return np.column_stack([values, weights]).ravel()
 
 
 def _estimate(target: _Target, values: np.ndarray, weights: np.ndarray) -> tuple[float, float]:

@@ -20,6 +20,7 @@ from pyrite.storage.files import FileSource, Listing
 from pyrite.storage.memory import ArrowRows, InlineRows, Range
 from pyrite.storage.paths import File
 from pyrite.storage.source import Source
+from pyrite.storage.stores.snapshots import SnapshotSource
 
 # Far above the ids that are handed out, so that equal expressions of different queries can have equal keys.
 _FIRST_ID = 10**15
@@ -104,7 +105,7 @@ def _identified(source: Source) -> tuple[str, str]:
         return f"memory {new_id()}", ""
     options = source.format.options
     semantics = options.semantics
-    is_old_version = hasattr(source, "store") and not source.store_table
+    is_old_version = isinstance(source, SnapshotSource) and not source.store_table
     place = _digest(source.format.name, sorted(map(paths.real, source.roots)), is_old_version)
     settings = sorted(pair for pair in semantics.settings.items() if pair[0].startswith(_READING))
     given = sorted(pair for pair in options.values.items() if pair[0] != "path")
@@ -114,7 +115,7 @@ def _identified(source: Source) -> tuple[str, str]:
 
 def _stamped(source: FileSource, listing: Listing) -> dict[str, File]:
     files = [file for file in listing if file.size]
-    stamps = _from_snapshot(files) if hasattr(source, "store") else _from_file_systems(files)
+    stamps = _from_snapshot(files) if isinstance(source, SnapshotSource) else _from_file_systems(files)
     parts = {_digest(file.path, listing[file], stamp): file for file, stamp in zip(files, stamps, strict=True)}
     if len(parts) < len(files):
         raise NoEstimate("the table lists a file twice")

@@ -50,7 +50,7 @@ class Request(NamedTuple):
 
 
 class MissingGroups(Unsettled):
-    pass
+    """The census has a group that the sample gives no row for."""
 
 
 class Look(NamedTuple):
@@ -80,9 +80,7 @@ class Trial:
         self._census = self._taker.take(estimators.bounded)
         self._estimators = estimators if self._census.counts is None else Estimators(shape.calls, knows_counts=True)
         self._fan_out = joins.fan_out(sample)
-        self._sides = (
-            joins.thinned(sample, MIN_ROWS.get(runner.settings), largest_sample(runner)) if shape.sides else []
-        )
+        self._sides = joins.thinned(sample, MIN_ROWS.get(runner.settings), largest_sample(runner))
         are_kept = all(isinstance(side.plan, p.Scan) or side.plan.is_small for side in self._sides)
         self._is_local = are_kept and all(map(is_stable, shape.conditions))
         """Whether it reads only what the driver has."""
@@ -94,7 +92,7 @@ class Trial:
         """For `explain`."""
         pairs = zip(self._sides, self._request.shape.sides, strict=True)
         thinned = sum(side.plan is not whole.plan for side, whole in pairs)
-        joined = f"Joined to {len(self._sides) - thinned} whole inputs, and {thinned} thinned by a Bloom filter."
+        joined = f"Inputs joined to it: {len(self._sides) - thinned} whole, {thinned} thinned by a Bloom filter."
         return [joined] if self._sides else []
 
     def survey(self) -> bool:

@@ -7,12 +7,10 @@ one does not count until that has, or the sample would favour the small.
 from __future__ import annotations
 
 import math
-import random
 import time
-import uuid
 from collections.abc import Iterable, Sequence
 from itertools import islice, takewhile
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 from pyrite.rdd import summaries
 from pyrite.rdd.jobs import inheritable_thread_target
@@ -27,36 +25,28 @@ _MOST_SHARES = 256
 _CANCEL_SECONDS = 0.005
 
 
-class BoundedFloat(float):
+class _Bounded:
     """An estimate, and an interval that holds the true value with some confidence."""
 
     confidence: float
     low: float
     high: float
 
-    def __new__(cls, mean: float, confidence: float, low: float, high: float) -> BoundedFloat:
-        estimate = super().__new__(cls, mean)
+    def __new__(cls, mean: float, confidence: float, low: float, high: float) -> Self:
+        estimate = super().__new__(cls, mean)  # type: ignore[call-arg]
         estimate.confidence, estimate.low, estimate.high = confidence, low, high
         return estimate
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return BoundedFloat, (float(self), self.confidence, self.low, self.high)
+    def __reduce__(self: Any) -> tuple[Any, ...]:
+        return type(self), (self.real, self.confidence, self.low, self.high)
 
 
-class BoundedInt(int):
-    """The same for a count."""
+class BoundedFloat(_Bounded, float):
+    """A sum or a mean, with its bounds."""
 
-    confidence: float
-    low: int
-    high: int
 
-    def __new__(cls, count: int, confidence: float, low: int, high: int) -> BoundedInt:
-        estimate = super().__new__(cls, count)
-        estimate.confidence, estimate.low, estimate.high = confidence, low, high
-        return estimate
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return BoundedInt, (int(self), self.confidence, self.low, self.high)
+class BoundedInt(_Bounded, int):
+    """A count, with its bounds."""
 
 
 def count_approx(self: RDD[Any], timeout: int, confidence: float = 0.95) -> BoundedInt:
@@ -123,13 +113,14 @@ def _total(values: Sequence[float], sizes: Sequence[float], count: int, confiden
 def _run_for(rdd: RDD[Any], timeout: int, confidence: float) -> tuple[list[list[Any]], int]:
     """The partitions are dealt into shares, a job each. Returns the records of those that count, and how many
     shares there are in all."""
+    import random
     from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 
     if not 0 <= confidence <= 1:
         raise ValueError(f"The confidence must be from 0 to 1, not {confidence}.")
     deadline = time.monotonic() + timeout / 1000
     context, dataset = rdd.context, rdd._dataset
-    numbers, tag = list(range(dataset.num_partitions)), f"estimate-{uuid.uuid4()}"
+    numbers, tag = list(range(dataset.num_partitions)), f"estimate-{dataset.id}"
 
     def run(partitions: Sequence[int]) -> list[Any]:
         return [record for records in context._engine.run(dataset, partitions) for record in records]
