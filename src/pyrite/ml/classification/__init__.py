@@ -17,6 +17,18 @@ from pyrite.ml.classification.perceptron import (
     MultilayerPerceptronClassifier,
 )
 from pyrite.ml.classification.svm import LinearSVC, LinearSVCModel, LinearSVCSummary, LinearSVCTrainingSummary
+from pyrite.ml.classification.trees import (
+    BinaryRandomForestClassificationSummary,
+    BinaryRandomForestClassificationTrainingSummary,
+    DecisionTreeClassificationModel,
+    DecisionTreeClassifier,
+    GBTClassificationModel,
+    GBTClassifier,
+    RandomForestClassificationModel,
+    RandomForestClassificationSummary,
+    RandomForestClassificationTrainingSummary,
+    RandomForestClassifier,
+)
 from pyrite.ml.core.prediction import (
     ClassificationModel,
     Classifier,

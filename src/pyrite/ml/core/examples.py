@@ -12,9 +12,10 @@ import pyarrow as pa
 from pyrite.arrays import Blocks
 from pyrite.arrays.blocks import BLOCK_BYTES
 from pyrite.ml.core import attributes
-from pyrite.ml.core.columns import field_of, number_column, vector_column
+from pyrite.ml.core.columns import field_of, number_column, typed_column, vector_column
 from pyrite.ml.core.moments import Moments
 from pyrite.ml.core.vector_arrays import Matrix, VectorArray, bad_column, numbers_of
+from pyrite.model import types as t
 from pyrite.sql import DataFrame
 
 T = TypeVar("T")
@@ -48,6 +49,8 @@ class Columns(NamedTuple):
     """Whether arrays of floats may stand for vectors."""
     any_values: bool = False
     """Whether features may be NaN or infinite."""
+    flags: Sequence[str] = ()
+    """Columns of booleans. They follow the `extra` ones, as 0 and 1."""
 
     @classmethod
     def of(cls, estimator: Any, **others: Any) -> Columns:
@@ -74,7 +77,7 @@ def _examples(columns: Columns, features: pa.Array, *others: pa.Array) -> Exampl
         vectors.check_numbers()
     y = numbers_of(next(remaining), columns.label) if columns.label else np.empty(0)
     w = weights_of(next(remaining), columns.weight) if columns.weight else np.ones(len(features))
-    return Examples(x, y, w, tuple(map(numbers_of, remaining, columns.extra)))
+    return Examples(x, y, w, tuple(map(numbers_of, remaining, [*columns.extra, *columns.flags])))
 
 
 class Training:
@@ -85,7 +88,8 @@ class Training:
         self.columns = columns
         self._derived: dict[Hashable, Any] = {}
         features = vector_column(frame, columns.features, columns.or_arrays)
-        selected = frame.select(features, *[number_column(frame, name) for name in columns.numbers])
+        flags = [typed_column(frame, name, t.BooleanType, "booleans").cast(t.DOUBLE) for name in columns.flags]
+        selected = frame.select(features, *[number_column(frame, name) for name in columns.numbers], *flags)
         self.blocks: Blocks[Examples] = Blocks.of(selected, partial(_examples, columns), block_bytes)
         self.count = self.blocks.num_rows
         if not self.count:

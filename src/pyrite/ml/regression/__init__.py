@@ -15,3 +15,11 @@ from pyrite.ml.regression.linear import (
     LinearRegressionTrainingSummary,
 )
 from pyrite.ml.regression.survival import AFTSurvivalRegression, AFTSurvivalRegressionModel
+from pyrite.ml.regression.trees import (
+    DecisionTreeRegressionModel,
+    DecisionTreeRegressor,
+    GBTRegressionModel,
+    GBTRegressor,
+    RandomForestRegressionModel,
+    RandomForestRegressor,
+)
