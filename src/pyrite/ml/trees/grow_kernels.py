@@ -199,7 +199,7 @@ def _fill(
 
 
 @jit
-def _weight(sums: np.ndarray, row: int, count: int, impurity: int) -> float:
+def _weight(sums: np.ndarray, row: Any, count: int, impurity: int) -> float:
     weight = 0.0
     for n in range(1, 2 if impurity == VARIANCE else count):
         weight += sums[_at(row), n]
@@ -207,7 +207,7 @@ def _weight(sums: np.ndarray, row: int, count: int, impurity: int) -> float:
 
 
 @jit
-def _impurity(sums: np.ndarray, row: int, count: int, impurity: int, weight: float) -> float:
+def _impurity(sums: np.ndarray, row: Any, count: int, impurity: int, weight: float) -> float:
     if weight == 0:
         return 0.0
     if impurity == VARIANCE:
