@@ -54,8 +54,9 @@ def estimate_quantile(
 
     value = at(share * size)
     spreads = weights * (weights - 1)
+    belows = [spreads[: np.searchsorted(values, value, side)].sum() for side in ("left", "right")]
     # Values that tie with the estimate count as above it or below it, whichever is less certain.
-    variance = max(spreads @ (is_below - share) ** 2 for is_below in (values < value, values <= value))
+    variance = max(below * (1 - share) ** 2 + (spreads.sum() - below) * share**2 for below in belows)
     reach = half_width(fan_out * variance, heaviest * max(share, 1 - share), score) + slack * size + 1
     low, high = share * size - reach, share * size + reach
     return value, at(low) if low > 0 else -math.inf, at(high) if high < size else math.inf

@@ -41,7 +41,7 @@ _WIDTH = "coalesce({0}[2], 0)"
 # A long integer may have lost digits on its way to a double.
 _LONG_WIDTH = f"{_WIDTH} + CASE WHEN abs({{0}}[1]) > {2**53} THEN abs({{0}}[1]) / {2**52} ELSE 0 END"
 # A reservoir is thinned only as far as leaves this share of the allowed error, since later rows may widen it.
-_ERROR_SPENT = 0.5
+_ERROR_SPENT = 0.75
 # The number of groups is not known beforehand. The intervals of so many values hold all at once.
 _INTERVALS = 100
 
@@ -131,7 +131,9 @@ def _for_each(function: Callable[[_Target, np.ndarray], np.ndarray], target: _Ta
 
 def _in_order(state: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     values, weights = state[::2], state[1::2]
-    order = np.lexsort([weights, values])
+    # By value and then weight. A stable sort merges the runs that are in order already, unlike `lexsort`.
+    order = np.argsort(weights, kind="stable")
+    order = order[np.argsort(values[order], kind="stable")]
     return values[order], weights[order]
 
 
@@ -144,20 +146,20 @@ def _merged(target: _Target, states: np.ndarray) -> np.ndarray:
 
 
 def _thinned(target: _Target, values: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Of values in order: the smallest reservoir that meets the bound, or else all of them.
+    """Of values in order: half of them, again and again, for as long as that meets the bound.
 
     The draws follow from the rows, so a batch that is run again after a failure gives the same state.
     """
     draws = np.random.default_rng(zlib.crc32(values.tobytes() + weights.tobytes())).random(len(values))
-    rows = _MOST_UNTHINNED // 2
-    while 2 * rows < len(values):
-        least = weights.sum() / rows
-        is_kept = draws * least < weights
-        fewer = values[is_kept], np.maximum(weights[is_kept], least)
+    while len(values) > _MOST_UNTHINNED:
+        least = 2 * weights.sum() / len(values)
+        kept = np.flatnonzero(draws * least < weights)
+        fewer = values[kept], np.maximum(weights[kept], least)
         value, error = _estimate(target, *fewer)
-        if error <= target.error * abs(value):
-            return np.column_stack(fewer).ravel()
-        rows *= 2
+        if not error <= target.error * abs(value):
+            break
+        # A draw that has passed is still uniform, below the chance that it had.
+        (values, weights), draws = fewer, draws[kept] * fewer[1] / weights[kept]
     return np.column_stack([values, weights]).ravel()
 
 
