@@ -90,10 +90,19 @@ def test_topics_do_not_depend_on_the_partitions_and_unseen_terms_do_no_harm(anyw
     assert np.isfinite(first.logLikelihood(unseen))
 
 
+def test_a_short_document_finds_its_topic_among_very_many(spark, ml):
+    frame = examples(spark, ml, [[1, 0, 0], [0, 1, 0]])
+    assert max(ml.LDA(k=2000, maxIter=0).fit(frame).transform(frame).first().topicDistribution.toArray()) > 0.4
+
+
 def test_power_iteration_separates_two_cliques(anywhere, ml):
     edges = anywhere.range(400).selectExpr("id div 20 AS src", "id % 20 AS dst").where("src < 8 = (dst < 8) OR src = 0")
     clusters = dict(ml.PowerIterationClustering(maxIter=6).assignClusters(edges.where("src < dst")).collect())
     assert {id for id in range(1, 20) if clusters[id] == clusters[1]} == set(range(1, 8))
+
+
+def _assigned(ml, frame, row):
+    return ml.KMeans().fit(frame).transform(examples(frame.sparkSession, ml, [row])).collect()
 
 
 @pytest.mark.parametrize(
@@ -103,6 +112,8 @@ def test_power_iteration_separates_two_cliques(anywhere, ml):
         (lambda ml, frame: ml.LDA(k=3, docConcentration=[1, 2]).fit(frame), "needs 1 value or 3"),
         (lambda ml, frame: ml.LDA(optimizer="em", topicConcentration=0.5).fit(frame), "above 1"),
         (lambda ml, frame: ml.BisectingKMeans(distanceMeasure="cosine").fit(frame), "`features` has a vector of zeros"),
+        (lambda ml, frame: _assigned(ml, frame, [np.nan, 1]), "`features` has a vector with NaN"),
+        (lambda ml, frame: _assigned(ml, frame, [1, 2, 3]), "`features` has a vector of size 3"),
         (lambda ml, frame: ml.KMeans().fit(frame).predict([1.0]), "the size must be 2"),
         (lambda ml, frame: ml.KMeans().fit(frame).predict([1.0, np.nan]), "NaN"),
         (lambda ml, frame: ml.PowerIterationClustering(weightCol="w").assignClusters(frame), "`w` has a negative"),

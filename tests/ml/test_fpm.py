@@ -54,6 +54,11 @@ def test_saved_models_are_the_same(spark, tmp_path):
     assert [set(each.items) for each in found if len(each.items) == 2] == [{1, (2, 3)}]
 
 
+def test_whole_numbers_match_whatever_their_width(spark):
+    model = FPGrowth().fit(spark.sql("SELECT array(1, 2) AS items"))
+    assert model.transform(spark.sql("SELECT array(1L, 4294967298L) AS items")).first().prediction == [2]
+
+
 def test_refusals_name_their_cause(spark, monkeypatch):
     with pytest.raises(IllegalArgumentException, match="`items` has a transaction with the item 'a' twice"):
         FPGrowth().fit(spark.sql("SELECT array('a', 'b', 'a') AS items"))

@@ -20,7 +20,8 @@ def itemsets_rules_and_predictions(spark, ml):
 
 def the_rarest_item_comes_first(spark, ml):
     frame = spark.createDataFrame([([1, 2, 5],), ([1, 2],), ([1],)], "items array<int>")
-    return sorted(ml.FPGrowth(minSupport=0.1).fit(frame).freqItemsets.collect())
+    model = ml.FPGrowth(minSupport=0.1).fit(frame)
+    return sorted(model.freqItemsets.collect()), model.transform(frame).collect()
 
 
 def items_of_any_type(spark, ml):

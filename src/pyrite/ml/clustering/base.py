@@ -16,17 +16,18 @@ from pyrite.arrays.threads import one_blas_thread
 from pyrite.ml.clustering.centers import unit_rows
 from pyrite.ml.core import attributes
 from pyrite.ml.core.builtin import Builtin, BuiltinEstimator, BuiltinModel, HasTrainingSummary
-from pyrite.ml.core.columns import Output, column_of, vector_column, with_computed
+from pyrite.ml.core.columns import Output, column_of, field_of, vector_column, with_computed
 from pyrite.ml.core.examples import Columns, Examples, Training
 from pyrite.ml.core.prediction import checked_features
 from pyrite.ml.core.summaries import Summary
-from pyrite.ml.core.vector_arrays import Matrix, dense_vectors, row_matrix
+from pyrite.ml.core.vector_arrays import VECTOR, Matrix, dense_vectors, row_matrix
 from pyrite.ml.param import shared
 from pyrite.ml.param.declaration import above, param
 from pyrite.model import types as t
 from pyrite.model.errors import IllegalArgumentException
 from pyrite.model.vectors import Vector
 from pyrite.native.buffers import as_arrow
+from pyrite.planner.computations import Shortcut
 from pyrite.sql import DataFrame
 
 M = TypeVar("M", bound="ClusteringModel")
@@ -91,7 +92,14 @@ class ClusteringModel(ClusteringParams, BuiltinModel, HasTrainingSummary[Any]):
                 outputs = model._compute(checked_features(features, name, size, infinite=False))
             return [partial(as_arrow if each.ndim == 1 else dense_vectors, each) for each in outputs]
 
-        return with_computed(dataset, compute, [vector_column(dataset, name, or_arrays=True)], self._outputs())
+        features, (*others, cluster) = vector_column(dataset, name, or_arrays=True), self._outputs()
+        if field_of(dataset, name).dataType == VECTOR:
+            cluster = cluster._replace(shortcut=self._shortcut())
+        return with_computed(dataset, compute, [features], [*others, cluster])
+
+    def _shortcut(self) -> Shortcut | None:
+        """A vector's cluster as SQL, if that is quicker."""
+        return None
 
     def _summed(self, dataset: DataFrame, function: Callable[[Matrix], float]) -> float:
         """Over blocks of the features, each of which is dropped at once."""

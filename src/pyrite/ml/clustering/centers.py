@@ -19,6 +19,10 @@ _FEW_CENTERS = 48
 _CANCELLED = 1e-8
 
 
+def too_large() -> IllegalArgumentException:
+    return IllegalArgumentException("The features have values that are too large to be squared.")
+
+
 def squared_lengths(x: Matrix) -> np.ndarray:
     return np.einsum("ij,ij->i", x, x) if isinstance(x, np.ndarray) else (x * x).sum(axis=1)
 
@@ -103,7 +107,7 @@ class Centers:
             least[doubtful], offsets = scores[:, doubtful].min(axis=0), lengths.copy()
             offsets[doubtful] = 0
         if not np.isfinite((distances := least + offsets).sum()):
-            raise IllegalArgumentException("The features have values that are too large to be squared.")
+            raise too_large()
         labels = _first_where(scores, least)
         if not runners_up:
             return Nearest(labels, distances, np.empty(0))

@@ -14,6 +14,13 @@ from pyrite.ml.core.examples import Training
 from pyrite.ml.core.vector_arrays import Matrix
 from pyrite.ml.param import shared
 from pyrite.ml.param.declaration import above, one_of, param
+from pyrite.model.types import DOUBLE, ArrayType
+from pyrite.model.vectors import DENSE
+from pyrite.native.literals import literal
+from pyrite.planner.computations import Shortcut
+
+# Beyond these, a matrix product makes up for the way to NumPy and back.
+_MOST_CENTERS_IN_SQL, _MOST_CELLS_IN_SQL = 16, 512
 
 
 class _KMeansParams(
@@ -67,6 +74,22 @@ class KMeansModel(_KMeansParams, ClusteringModel):
 
     def _compute(self, x: Matrix) -> list[np.ndarray]:
         return [self._centers.nearest(unit_rows(x, self._values.featuresCol) if self._state.is_cosine else x).labels]
+
+    def _shortcut(self) -> Shortcut | None:
+        k, size = self._shape
+        if self._state.is_cosine or not size or k > _MOST_CENTERS_IN_SQL or k * size > _MOST_CELLS_IN_SQL:
+            return None
+        centers = [literal(center, ArrayType(DOUBLE)) for center in self._state.centers.tolist()]
+
+        def shortcut(vector: str) -> tuple[str, str]:
+            values = f"struct_extract({vector}, 'f3')"
+            is_dense = f"struct_extract({vector}, 'f0') = {DENSE} AND len({values}) = {size}"
+            distances = ", ".join(f"list_distance({values}, {center})" for center in centers)
+            # The lambda lets the distances be used twice.
+            nearest = f"list_transform([[{distances}]], lambda each: list_position(each, list_min(each)))[1] - 1"
+            return f"CASE WHEN {is_dense} THEN isfinite(list_dot_product({values}, {values})) END", nearest
+
+        return shortcut
 
 
 class KMeansSummary(CostSummary):

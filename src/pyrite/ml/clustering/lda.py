@@ -85,6 +85,8 @@ class LDA(_LDAParams, BuiltinEstimator["LDAModel"]):
             size, *others = sorted(set(blocks.each(lambda documents: documents.shape[1])))
             if others:
                 raise bad_column(values.featuresCol, f"has vectors of size {size} and of size {others[0]}")
+            if not blocks.sum(lambda documents: documents.nnz):
+                raise bad_column(values.featuresCol, "has only empty documents")
             problem = blocks, size, alpha, eta, values.maxIter, values.seed
             if values.optimizer == "em":
                 counts, *scores = topics.expectation_maximisation(*problem)

@@ -14,7 +14,7 @@ import numpy as np
 from pyrite.arrays import Blocks
 from pyrite.ml.clustering import seeding
 from pyrite.ml.clustering.base import Clusterer, ClusteringModel, ClusteringParams, ClusteringSummary
-from pyrite.ml.clustering.centers import Centers
+from pyrite.ml.clustering.centers import Centers, too_large
 from pyrite.ml.core import attributes
 from pyrite.ml.core.columns import Output, column_of
 from pyrite.ml.core.examples import Examples, Training
@@ -67,7 +67,8 @@ class _Densities:
             np.subtract(rows, self._origin, out=lifted[:, :-1])
             gaps = (self._maps @ lifted.T).reshape(len(logs), -1, len(rows))
             logs[:, start : start + step] = self._peaks - np.einsum("kdn,kdn->kn", gaps, gaps) / 2
-        highest = logs.max(axis=0)
+        if not np.isfinite(highest := logs.max(axis=0)).all():
+            raise too_large()
         shares = np.exp(logs - highest)
         totals = shares.sum(axis=0)
         return shares / totals, highest + np.log(totals)

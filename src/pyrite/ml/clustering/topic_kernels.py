@@ -14,13 +14,13 @@ _TINY = 1e-100
 
 
 @jit
-def _exp_digamma(x: float) -> float:
+def _digamma(x: float) -> float:
     shift = 0.0
     while x < 6:
         shift += 1 / x
         x += 1
     y = 1 / (x * x)
-    return x * math.exp(-shift - 0.5 / x - y * (1 / 12 - y * (1 / 120 - y * (1 / 252 - y / 240))))
+    return math.log(x) - shift - 0.5 / x - y * (1 / 12 - y * (1 / 120 - y * (1 / 252 - y / 240)))
 
 
 @jit_sums
@@ -51,11 +51,16 @@ def infer(
         for topic in range(k):
             mix[topic] = prior[topic] + length / k
             whole += prior[topic]
-        whole = _exp_digamma(whole) if is_variational else whole
+        log_whole = _digamma(whole) if is_variational else math.log(whole)
         for step in range(_MOST_ROUNDS):
             is_last = change <= _SETTLED * k or step == _MOST_ROUNDS - 1
+            # With many topics all weights may be too small for a double, so they are taken relative to the largest.
+            largest = 0.0
             for topic in range(k):
-                weights[topic] = (_exp_digamma(mix[topic]) if is_variational else mix[topic]) / whole
+                largest = max(largest, mix[topic])
+            log_scale = _digamma(largest) if is_variational else 0.0
+            for topic in range(k):
+                weights[topic] = math.exp(_digamma(mix[topic]) - log_scale) if is_variational else mix[topic]
                 pulls[topic] = 0.0
             for n in range(starts[document], starts[document + 1]):
                 term, total = terms[n], _TINY
@@ -65,7 +70,7 @@ def infer(
                 for topic in range(k):
                     pulls[topic] += topics[term, topic] * share
                 if is_last:
-                    score += counts[n] * math.log(total)
+                    score += counts[n] * (math.log(total) + log_scale - log_whole)
                     for topic in range(k if len(credits) else 0):
                         credits[term, topic] += topics[term, topic] * weights[topic] * share
             if is_last:

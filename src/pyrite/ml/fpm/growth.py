@@ -114,8 +114,11 @@ class FPGrowthModel(_GrowthParams, BuiltinModel):
         """The consequents of the rules that apply to a row, if it doesn't have them."""
         name, kind, items = self._required("itemsCol"), self._item_type, self._items
         column = typed_column(dataset, name, t.ArrayType, "arrays")
-        if (given := field_of(dataset, name).dataType).simpleString() != t.ArrayType(kind).simpleString():
-            raise bad_column(name, f"must hold arrays of {kind.simpleString()}, not {given.simpleString()}")
+        given = field_of(dataset, name).dataType.elementType  # type: ignore[attr-defined]
+        if isinstance(given, t.IntegralType) and isinstance(kind, t.IntegralType):
+            column = column.cast(t.ArrayType(t.LONG))
+        elif given.simpleString() != kind.simpleString():
+            raise bad_column(name, f"must hold arrays of {kind.simpleString()}, not of {given.simpleString()}")
         recommend = Recommender(self._rules(), len(items.keys))
 
         def predict(transactions: pa.Array) -> pa.Array:
