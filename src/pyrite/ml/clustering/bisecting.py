@@ -85,9 +85,8 @@ class BisectingKMeans(_BisectingParams, Clusterer["BisectingKMeansModel"]):
             raise IllegalArgumentException("`maxIter` of BisectingKMeans must be above 0.")
         with measurable(data, self._is_cosine) as blocks:
             tree, clusters = self._grown(blocks, data.size)
-        model = self._adopt(
-            BisectingKMeansModel(BisectingKMeansModel.State(tree.centers, tree.children, self._is_cosine))
-        )
+        state = BisectingKMeansModel.State(tree.centers, tree.children, self._is_cosine)
+        model = self._adopt(BisectingKMeansModel(state))
         cost = sum(clusters[leaf].cost for leaf in tree.leaves) / (2 if self._is_cosine else 1)
         model._summary = BisectingKMeansSummary(model, data.frame, self._values.maxIter, cost)
         return model
@@ -100,7 +99,9 @@ class BisectingKMeans(_BisectingParams, Clusterer["BisectingKMeansModel"]):
         values, random = self._values, JavaRandom(self._values.seed)
         fewest = values.minDivisibleClusterSize * (blocks.num_rows if values.minDivisibleClusterSize < 1 else 1)
         tree = _Tree(np.zeros((1, size)), np.zeros(1, np.int32))
-        clusters = self._divided(blocks, tree, {0: tree.centers}, 2)[0]
+        (rough,) = self._divided(blocks, tree, {0: tree.centers}, 1)[0]
+        clusters = self._divided(blocks, tree, {0: rough.center[None, :]}, 1)[0]  # From near by, the cost is exact.
+        tree = _Tree(clusters[0].center[None, :], tree.children)
         level = range(1)
         for _ in range(_MOST_LEVELS):
             divisible = [n for n in level if clusters[n].size >= fewest and self._has_spread(clusters[n])]
@@ -115,7 +116,7 @@ class BisectingKMeans(_BisectingParams, Clusterer["BisectingKMeansModel"]):
                     clusters += halves
             level = range(first, len(clusters))
             tree = _Tree(np.array([each.center for each in clusters]), np.pad(children, (0, len(level))))
-        return _Tree(np.array([each.center for each in clusters]), tree.children), clusters
+        return tree, clusters
 
     @staticmethod
     def _has_spread(cluster: _Cluster) -> bool:

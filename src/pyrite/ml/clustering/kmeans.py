@@ -28,6 +28,7 @@ class _KMeansParams(
     shared.HasTol,
     shared.HasDistanceMeasure,
     shared.HasMaxBlockSizeInMB,
+    shared.HasIntermediateStorageLevel,
     defaults={"maxIter": 20, "tol": 1e-4},
 ):
     initMode = param(str, "How the first centres are chosen.", "k-means||", one_of("k-means||", "random"))

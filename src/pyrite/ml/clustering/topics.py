@@ -28,6 +28,8 @@ def documents_of(name: str, size: int | None, array: pa.Array) -> Matrix:
     vectors.check_numbers()
     if (documents.data < 0).any():
         raise bad_column(name, "has a negative count")
+    if ((documents.indices < 0) | (documents.indices >= documents.shape[1])).any():
+        raise bad_column(name, "has a sparse vector with an index beyond its size")
     documents.eliminate_zeros()
     return documents
 
@@ -67,8 +69,8 @@ class Inference(NamedTuple):
 
     def distributions(self, documents: Matrix) -> np.ndarray:
         """Zeros for an empty document."""
-        mixes = self.mixes(documents)[0]
-        return mixes * (_has_terms(documents) / mixes.sum(axis=1))[:, None]
+        mixes, has_terms = self.mixes(documents)[0], _has_terms(documents)[:, None]
+        return np.divide(mixes, mixes.sum(axis=1, keepdims=True), out=np.zeros_like(mixes), where=has_terms)
 
 
 def _has_terms(documents: Matrix) -> np.ndarray:

@@ -214,11 +214,11 @@ class Word2VecModel(_Word2VecParams, BuiltinModel):
         from scipy.sparse import csr_array
 
         source, terms, vectors = self._input(dataset), Terms(self._state.words), self._state.vectors
-        name, size = source.name, vectors.shape[1]
+        name, count, size = source.name, len(self._state.words), vectors.shape[1]
 
         def means(column: pa.Array) -> pa.Array:
             lengths, known, words = _words_in(name, terms, column)
-            uses = csr_array((np.ones(len(words), np.float32), words, offsets_of(known)), (len(column), len(vectors)))
+            uses = csr_array((np.ones(len(words), np.float32), words, offsets_of(known)), (len(column), count))
             filled = (uses @ vectors)[lengths > 0] / lengths[lengths > 0, None]
             if lengths.all():
                 return dense_vectors(filled)

@@ -2,3 +2,5 @@
 
 from pyrite.ml.fpm.growth import FPGrowth, FPGrowthModel
 from pyrite.ml.fpm.prefix_span import PrefixSpan
+
+__all__ = ["FPGrowth", "FPGrowthModel", "PrefixSpan"]

@@ -2,3 +2,5 @@
 
 from pyrite.ml.recommendation.als import ALS
 from pyrite.ml.recommendation.model import ALSModel
+
+__all__ = ["ALS", "ALSModel"]
