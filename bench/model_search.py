@@ -67,9 +67,8 @@ def main(splits: int = 3, *names: str) -> None:
         runs = np.array([compare(spark, name, seed) for seed in range(int(splits))])
         ours, seconds, theirs, their_seconds = runs.mean(axis=0)
         error = (runs[:, 0] - runs[:, 2]).std(ddof=1) / len(runs) ** 0.5
-        print(
-            f"{name:14} {ours:13.3f} {seconds:8.2f} {theirs:13.3f} {their_seconds:8.2f} {seconds / their_seconds:19.2f} {error:27.3f}"
-        )
+        share = seconds / their_seconds
+        print(f"{name:14} {ours:13.3f} {seconds:8.2f} {theirs:13.3f} {their_seconds:8.2f} {share:19.2f} {error:27.3f}")
 
 
 if __name__ == "__main__":

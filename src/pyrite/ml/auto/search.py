@@ -78,7 +78,10 @@ def regress(
     metric: str = "rmse",
     seed: int = 0,
 ) -> Found:
-    """Predict a number. `budget` is in seconds, and `metric` is rmse or mae. By default all other columns are features."""
+    """Predict a number.
+
+    `budget` is in seconds, and `metric` is rmse or mae. By default all other columns are features.
+    """
     search = _Search(df, label, features, budget, seed, metric, ("rmse", "mae"))
     number = number_column(df, label)
     if not df.where(number.isNull() | ~(F.abs(number) < math.inf)).isEmpty():

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -12,9 +13,9 @@ import pyarrow as pa
 from pyrite.ml.base import Model, _PredictorParams
 from pyrite.ml.core import attributes
 from pyrite.ml.core.builtin import Builtin, BuiltinEstimator
-from pyrite.ml.core.columns import Output, number_column, with_computed
+from pyrite.ml.core.columns import Output, number_column, vector_column, with_computed
 from pyrite.ml.core.examples import Columns, Training
-from pyrite.ml.core.prediction import as_column
+from pyrite.ml.core.prediction import ClassificationModel, as_column, checked_features
 from pyrite.ml.core.vector_arrays import VectorArray
 from pyrite.ml.param.declaration import param
 from pyrite.ml.param.params import ParamMap
@@ -63,6 +64,11 @@ class OneVsRest(_OneVsRestParams, BuiltinEstimator[Any], HasParallelism):
             return self._copyValues(OneVsRestModel(list(models)))
 
 
+def _combined(scores: Sequence[np.ndarray]) -> list[Any]:
+    raw = np.stack([each[:, 1] for each in scores], axis=1)
+    return [partial(as_column, raw), as_column(raw.argmax(axis=1))]
+
+
 class OneVsRestModel(_OneVsRestParams, Model):
     def __init__(self, models: Sequence[Any]) -> None:
         super().__init__()
@@ -73,17 +79,29 @@ class OneVsRestModel(_OneVsRestParams, Model):
         return len(self.models)
 
     def _transform(self, dataset: DataFrame) -> DataFrame:
+        values = self._values
+        outputs = Output(values.rawPredictionCol), Output(values.predictionCol, t.DOUBLE)
+        if not all(type(model)._transform is ClassificationModel._transform for model in self.models):
+            return self._through_columns(dataset, outputs)
+        models, name = [model._snapshot() for model in self.models], values.featuresCol
+
+        def compute(features: pa.Array) -> list[Any]:
+            x = checked_features(features, name, models[0].numFeatures)
+            return _combined([model._raw(x) for model in models])
+
+        return with_computed(dataset, compute, [vector_column(dataset, name)], outputs)
+
+    def _through_columns(self, dataset: DataFrame, outputs: Sequence[Output]) -> DataFrame:
+        """For users' own models, which only `transform` can ask."""
         values, scored = self._values, dataset
         names = [f"scores{new_id()}" for _ in self.models]
         for model, name in zip(self.models, names, strict=True):
             only_scores = dict.fromkeys(_OUTPUTS, "") | {"rawPredictionCol": name, "featuresCol": values.featuresCol}
             scored = model.transform(scored, _values_for(model, **only_scores))
 
-        def combine(*scores: pa.Array) -> list[pa.Array]:
-            raw = np.stack([VectorArray(each, "rawPrediction").dense(2)[:, 1] for each in scores], axis=1)
-            return [as_column(raw), as_column(raw.argmax(axis=1))]
+        def combine(*scores: pa.Array) -> list[Any]:
+            return _combined([VectorArray(each, "rawPrediction").dense(2) for each in scores])
 
-        outputs = Output(values.rawPredictionCol), Output(values.predictionCol, t.DOUBLE)
         return with_computed(scored, combine, list(map(col, names)), outputs).drop(*names)
 
     def copy(self, extra: ParamMap | None = None) -> Self:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any, TypeVar
 
@@ -73,8 +73,8 @@ class BuiltinPredictionModel(BuiltinModel, PredictionModel[Vector]):
         """The prediction as SQL, if that is simple."""
         return None
 
-    def _compute(self, x: Matrix) -> list[np.ndarray]:
-        """For each output, a number or a row of numbers for each row of `x`."""
+    def _compute(self, x: Matrix) -> list[Any]:
+        """For each output, a number or a row of numbers for each row of `x`; or a function that gives those."""
         return [self._predict(x)]
 
     def _facts(self) -> dict[str, Any]:
@@ -104,8 +104,9 @@ def checked_features(features: pa.Array, name: str, size: int, infinite: bool = 
     return x
 
 
-def as_column(values: np.ndarray) -> pa.Array:
+def as_column(given: np.ndarray | Callable[[], np.ndarray]) -> pa.Array:
     """Doubles, or for a matrix dense vectors."""
+    values = given() if callable(given) else given
     return as_arrow(values.astype(np.float64, copy=False)) if values.ndim == 1 else dense_vectors(values)
 
 
@@ -183,9 +184,9 @@ class ProbabilisticClassificationModel(ClassificationModel, HasProbabilityCol, H
         raw, prediction = super()._outputs()
         return [raw, self._by_class(self._values.probabilityCol), prediction]
 
-    def _compute(self, x: Matrix) -> list[np.ndarray]:
+    def _compute(self, x: Matrix) -> list[Any]:
         raw, prediction = super()._compute(x)
-        return [raw, self._probability(raw), prediction]
+        return [raw, partial(self._probability, raw), prediction]
 
     def predictProbability(self, value: Vector) -> Vector:
         return DenseVector(self._probability(self._raw(self._row(value)))[0])
