@@ -10,19 +10,24 @@ from pathlib import Path
 PAGE = Path(__file__).parents[1] / "docs/coverage.md"
 MODULES = ["pyspark", "pyspark.sql", "pyspark.sql.types", "pyspark.sql.functions", "pyspark.errors", "pyspark.testing"]
 MODULES += ["pyspark.sql.streaming", "pyspark.streaming"]
+ML = "classification clustering evaluation feature fpm linalg recommendation regression stat".split()
+MODULES += ["pyspark.ml", *[f"pyspark.ml.{name}" for name in (*ML, "param", "tuning")]]
+MODULES += [f"pyspark.mllib.{name}" for name in (*ML, "linalg.distributed", "random", "tree")]
 CLASSES = {
     "pyspark": "SparkContext RDD SparkConf",
     "pyspark.sql": "SparkSession DataFrame Column GroupedData Window DataFrameReader DataFrameWriter Catalog",
     "pyspark.sql.streaming": "DataStreamReader DataStreamWriter StreamingQuery StreamingQueryManager",
     "pyspark.streaming": "StreamingContext DStream",
 }
-PACKAGES = [
-    "pyspark.ml.feature",
-    "pyspark.ml.classification",
-    "pyspark.ml.regression",
-    "pyspark.mllib",
-    "pyspark.pandas",
-]
+PACKAGES = ["pyspark.pandas", "pyspark.sql.connect", "pyspark.ml.image", "pyspark.ml.torch", "pyspark.ml.wrapper"]
+
+
+def is_own(module, name):
+    """Not what a module of ML has only imported for its own use."""
+    value = getattr(module, name)
+    if module.__name__.startswith("pyspark.ml"):
+        return getattr(value, "__module__", "").startswith(module.__name__)
+    return not inspect.ismodule(value)
 
 
 def public_names():
@@ -30,9 +35,7 @@ def public_names():
     names = {}
     for name in MODULES:
         module = importlib.import_module(name)
-        names[name] = getattr(module, "__all__", None) or [
-            each for each in dir(module) if not inspect.ismodule(getattr(module, each))
-        ]
+        names[name] = getattr(module, "__all__", None) or [each for each in dir(module) if is_own(module, each)]
         for class_name in CLASSES.get(name, "").split():
             names[class_name] = dir(getattr(module, class_name))
     return {owner: sorted(name for name in found if not name.startswith("_")) for owner, found in names.items()}

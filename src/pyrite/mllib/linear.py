@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -14,11 +14,9 @@ from pyrite.ml.solvers import descent, losses
 from pyrite.ml.solvers.linear import Loss
 from pyrite.mllib import common
 from pyrite.mllib.linalg import Vector, _convert_to_vector
+from pyrite.mllib.streams import StreamLearner
 from pyrite.rdd.rdd import RDD
 from pyrite.sql import DataFrame
-
-if TYPE_CHECKING:
-    from pyrite.streaming import DStream
 
 
 class LinearModel(common.Stored):
@@ -86,41 +84,22 @@ class Descent(NamedTuple):
             return point[: data.size], float(point[data.size :].sum())
 
 
-class StreamingLinearAlgorithm:
-    """Each batch takes some steps of gradient descent from the weights so far."""
+class StreamingLinearAlgorithm(StreamLearner):
+    """Each batch takes some steps of gradient descent from the weights so far.
+
+    A DataFrame batch has the columns `label` and `features`.
+    """
+
+    _STARTERS = "setInitialWeights"
 
     def __init__(self, method: Descent, make_model: Callable[[Any, float], Any]) -> None:
         self._method = method
         self._make_model = make_model
-        self._model: Any = None
 
     def setInitialWeights(self, initialWeights: Any) -> Self:
         self._model = self._make_model(_convert_to_vector(initialWeights), 0.0)
         return self
 
-    def latestModel(self) -> Any:
-        return self._model
-
-    def _check_ready(self) -> None:
-        if self._model is None:
-            raise ValueError("Call setInitialWeights first.")
-
-    def update(self, batch: RDD[Any] | DataFrame) -> Self:
-        """Learn from one batch: labelled points, or a DataFrame of `label` and `features` as `foreachBatch` gives."""
-        self._check_ready()
+    def _learn(self, batch: RDD[Any] | DataFrame) -> None:
         if not batch.isEmpty():
             self._model = self._make_model(*self._method.fit(batch, self._model.weights, False, True))
-        return self
-
-    def trainOn(self, dstream: DStream[Any]) -> None:
-        self._check_ready()
-        dstream.foreachRDD(lambda points: self.update(points))
-
-    def predictOn(self, dstream: DStream[Any]) -> DStream[Any]:
-        """Each batch is predicted by the model as it is then."""
-        self._check_ready()
-        return dstream.transform(lambda vectors: self._model.predict(vectors))
-
-    def predictOnValues(self, dstream: DStream[Any]) -> DStream[Any]:
-        self._check_ready()
-        return dstream.transform(lambda pairs: pairs.mapValues(self._model.predict))
