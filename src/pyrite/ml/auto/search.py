@@ -16,6 +16,7 @@ from pyrite.ml import feature
 from pyrite.ml.auto import featurizing, racing
 from pyrite.ml.auto.candidates import Shape, candidates_for
 from pyrite.ml.auto.featurizing import FEATURES, PREFIX
+from pyrite.ml.core import draws
 from pyrite.ml.core.columns import column_of, field_of, number_column
 from pyrite.ml.core.examples import Columns, Examples, Training
 from pyrite.ml.core.vector_arrays import bad_column
@@ -123,8 +124,9 @@ class _Search:
         return feature.SQLTransformer(statement=f"SELECT {', '.join([kept, *added])} FROM __THIS__")
 
     def run(self, labelled: DataFrame, classes: int, **outputs: str) -> tuple[Any, DataFrame]:
-        draws = [F.rand(self._seed + n).alias(name) for n, name in enumerate(("place", "sample"))]
-        rows = labelled.select(FEATURES, _LABEL, *draws).localCheckpoint()
+        # Not the seed itself, which may be the one that made or sampled the table.
+        place, sample = map(F.rand, draws.generator(self._seed).integers(1 << 62, size=2).tolist())
+        rows = labelled.select(FEATURES, _LABEL, place.alias("place"), sample.alias("sample")).localCheckpoint()
         if (count := rows.count()) < _LEAST_ROWS:
             raise IllegalArgumentException(f"A search needs at least {_LEAST_ROWS} rows, and there are {count}.")
         rows, rounds = rows.withColumn("fold", _fold(count, classes)), racing.rounds_for(count)
