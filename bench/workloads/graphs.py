@@ -5,6 +5,8 @@ Pyrite's time includes an aggregate over the result's DataFrame. igraph's summar
 
 from __future__ import annotations
 
+import resource
+import time
 from collections.abc import Callable
 from functools import cache, partial
 from operator import add
@@ -12,9 +14,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from bench.answers import Quality
+from bench.sessions import CORES
 from bench.workload import Job, Workload
 
-VERTICES, EDGES, ROUNDS, TOLERANCE, LABEL_ROUNDS = 1_000_000, 10_000_000, 20, 1e-4, 5
+VERTICES, EDGES = 1_000_000, 10_000_000
+ROUNDS, LABEL_ROUNDS, RDD_ROUNDS, TOLERANCE = 20, 5, 2, 1e-4
 SHAPES = ("skewed", "path", "shuffled-path")
 
 
@@ -85,6 +89,8 @@ class Algorithm(NamedTuple):
     theirs: Callable[[Any], Any]
     summary: Callable[[Any], float]
     noise: float = 0
+    is_undirected: bool = False
+    """igraph gets an undirected copy before its timing."""
 
 
 def _triangles_in_igraph(graph: Any) -> Any:
@@ -117,8 +123,9 @@ ALGORITHMS = {
     ),
     "labels": Algorithm(
         lambda g: _summed(g.labelPropagation(LABEL_ROUNDS), "count(label)"),
-        lambda g: g.community_label_propagation().membership,
+        lambda g: g.community_label_propagation(variant="fast").membership,
         len,
+        is_undirected=True,
     ),
 }
 
@@ -136,6 +143,8 @@ def _on_loaded(algorithm: Algorithm, shape: str, spark: Any, data: Path) -> Job:
 
 def _on_igraph(algorithm: Algorithm, shape: str, data: Path) -> Job:
     graph = _loaded_igraph(_file(data, shape))
+    if algorithm.is_undirected:
+        graph = graph.as_undirected("each")
     return lambda: Quality(partial(algorithm.summary, algorithm.theirs(graph)), algorithm.noise)
 
 
@@ -174,25 +183,53 @@ def _own_pagerank(spark: Any, data: Path) -> Job:
     return lambda: _summed(program.run(), "max(pagerank) / sum(pagerank)")
 
 
-def rdd_pagerank(spark: Any, path: Path, rounds: int) -> float:
-    """The join of cached links with ranks, partitioned alike."""
-    links = spark.read.parquet(str(path)).rdd.map(tuple).groupByKey(2).mapValues(list).cache()
-    ranks = links.mapValues(lambda _: 1.0)
-    for _ in range(rounds):
-        shares = links.join(ranks, 2).values().flatMap(lambda both: [(to, both[1] / len(both[0])) for to in both[0]])
-        ranks = shares.reduceByKey(add, 2).mapValues(lambda total: 0.15 + 0.85 * total)
-    return ranks.values().max()
+def _by_rdd_joins(spark: Any, data: Path) -> Job:
+    """Cached links are joined with ranks that are partitioned alike. It has few rounds, since each takes long."""
+
+    def shares(pair: tuple[list[int], float]) -> list[tuple[int, float]]:
+        targets, rank = pair
+        return list(zip(targets, [rank / len(targets)] * len(targets), strict=True))
+
+    def job() -> float:
+        edges = spark.read.parquet(str(_file(data, "skewed"))).rdd.map(tuple)
+        links = edges.groupByKey(CORES).mapValues(list).cache()
+        ranks = links.mapValues(lambda _: 1.0)
+        for _ in range(RDD_ROUNDS):
+            totals = links.join(ranks, CORES).values().flatMap(shares).reduceByKey(add, CORES)
+            ranks = totals.mapValues(lambda total: 0.15 + 0.85 * total)
+        top = ranks.values().max()
+        links.unpersist()
+        return top
+
+    return job
 
 
-def _by_rdd_joins(rounds: int, spark: Any, data: Path) -> Job:
-    return partial(rdd_pagerank, spark, _file(data, "skewed"), rounds)
+def _make_large(data: Path) -> None:
+    if not _file(data, "large").exists():
+        write_skewed(_file(data, "large"), 10 * VERTICES, 10 * EDGES)
+
+
+def _large(spark: Any, data: Path) -> Job:
+    """Every algorithm on ten times the skewed graph. It prints the peak of the process's resident memory so far."""
+    from graphframes import GraphFrame
+
+    def job() -> None:
+        graph = GraphFrame.fromEdges(spark.read.parquet(str(_file(data, "large"))))
+        for name, algorithm in ALGORITHMS.items():
+            start = time.perf_counter()
+            algorithm.ours(graph)
+            seconds, peak = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+            print(f"{name}: {seconds:.1f} s, {peak:.1f} GB", flush=True)
+
+    return job
 
 
 WORKLOADS = [
     Workload("graph-file/pagerank-components", _from_file, make_data, (), {"igraph": _from_file_in_igraph}),
     Workload("graph-pregel/built-in", partial(_on_loaded, ALGORITHMS["pagerank"], "skewed"), make_data, ()),
     Workload("graph-pregel/columns", _own_pagerank, make_data, ()),
-    Workload("graph-rdd/pagerank", partial(_by_rdd_joins, ROUNDS), make_data, ("spark",), repeats=1),
+    Workload("graph-rdd/pagerank", _by_rdd_joins, make_data, ("spark",), repeats=1),
+    Workload("graph-memory/100M edges", _large, _make_large, (), repeats=1),
     *[
         Workload(
             f"graph-{shape}/{name}",
@@ -200,6 +237,7 @@ WORKLOADS = [
             make_data,
             peers=(),
             rewrites={"igraph": partial(_on_igraph, algorithm, shape)},
+            repeats=1 if shape == "skewed" and name in ("triangles", "labels") else 3,
         )
         for shape in SHAPES
         for name, algorithm in ALGORITHMS.items()

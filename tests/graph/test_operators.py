@@ -104,6 +104,7 @@ def test_the_columns_of_motifs(graph_of):
         (2, "in", 3, 1),
         (2, "out", 1, 3),
     ]
+    assert sorted(graph.find("(a)-[*2]-(b)").select("a.id", "b.id").collect()) == [(1, 3), (3, 1)]
     assert graph.find("").count() == 0
 
 

@@ -53,9 +53,9 @@ class _Pattern:
             self._add_link(link, left, right, is_negated)
 
     def _add_link(self, link: re.Match[str], left: str, right: str, is_negated: bool) -> None:
-        back, name, hops, most, forth = link.groups()
-        if most is not None:
-            raise _invalid(self._text, "a range of lengths must be the whole pattern, and point forwards or both ways")
+        back, name, hops, _, forth = link.groups()
+        if _varies(link):
+            raise _invalid(self._text, "a range of lengths, or a length with no direction, must be the whole pattern")
         if is_negated and (name or hops or bool(back) == bool(forth)):
             raise _invalid(self._text, "a negated edge has one direction, and neither a name nor a length")
         if not (left or name or right):
@@ -99,14 +99,20 @@ def _chain(term: str, text: str) -> tuple[list[str], list[re.Match[str]]]:
     raise _invalid(text, f"{term!r} is not of the form (a) or (a)-[e]->(b)")
 
 
+def _varies(link: re.Match[str]) -> bool:
+    """Whether it stands for several patterns. All edges of such a path point the same way."""
+    back, _, hops, most, forth = link.groups()
+    return most is not None or (hops is not None and not (back or forth))
+
+
 def _invalid(text: str, reason: str) -> IllegalArgumentException:
     return IllegalArgumentException(f"The motif {text!r} is not valid: {reason}.")
 
 
 def find(vertices: DataFrame, edges: DataFrame, text: str) -> DataFrame:
-    if ".." in text and ";" not in text and "!" not in text:
+    if "*" in text and ";" not in text and "!" not in text:
         ends, links = _chain(text.strip(), text)
-        if len(links) == 1 and not links[0][1]:
+        if len(links) == 1 and _varies(links[0]):
             return _of_any_length(vertices, edges, ends, links[0], text)
     pattern = _Pattern(text)
     if not pattern.names:
@@ -146,13 +152,16 @@ def _joined(rows: DataFrame, step: DataFrame, how: str = "inner") -> DataFrame:
 
 
 def _of_any_length(vertices: DataFrame, edges: DataFrame, ends: list[str], link: re.Match[str], text: str) -> DataFrame:
-    _, name, least, most, forth = link.groups()
-    if most is None or not 0 < int(least) <= int(most):
+    back, name, least, most, forth = link.groups()
+    most = most or least
+    if back and forth:
+        raise _invalid(text, "a range of lengths can't point both ways")
+    if not 0 < int(least) <= int(most):
         raise _invalid(text, "a range of lengths must start at 1 or more, and not be empty")
     found = []
     for hops in range(int(most), int(least) - 1, -1):
         shapes = {"out": f"({ends[0]})-[{name}*{hops}]->({ends[1]})", "in": f"({ends[0]})<-[{name}*{hops}]-({ends[1]})"}
-        for direction in ["out"] if forth else shapes:
+        for direction in ["out"] if forth else ["in"] if back else shapes:
             notes = {"_hop": F.lit(hops), "_pattern": F.lit(shapes[direction]), "_direction": F.lit(direction)}
             found.append(find(vertices, edges, shapes[direction]).withColumns(notes))
     return reduce(lambda a, b: a.unionByName(b, allowMissingColumns=True), found).orderBy("_hop", "_direction")

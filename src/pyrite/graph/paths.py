@@ -12,14 +12,17 @@ from pyrite.graph import tables
 from pyrite.graph.algorithms.neighbours import Search, Way
 from pyrite.graph.arguments import require_count
 from pyrite.graph.columns import DST, ID, SRC, as_column, packed
-from pyrite.graph.stored.sparse import NONE
+from pyrite.graph.stored.sparse import NONE, NUMBER, Rows
 from pyrite.model import types as t
+from pyrite.model.errors import IllegalArgumentException
 from pyrite.native.buffers import as_arrow
 from pyrite.sql import Column, DataFrame
 from pyrite.sql import functions as F
 
 if TYPE_CHECKING:
     from pyrite.graph.graph import Graph
+
+_MOST_DISTANCES = (1 << 31) - 1
 
 
 def shortest_paths(self: Graph, landmarks: Sequence[Any], directed: bool = True) -> Graph:
@@ -29,15 +32,20 @@ def shortest_paths(self: Graph, landmarks: Sequence[Any], directed: bool = True)
     topology = self._structure.topology
     vertices = topology.vertices
     marks = np.unique(vertices.numbers_of(list(landmarks)))
+    reached, distances = [], []
     with Search(topology, Way.BACKWARDS if directed else Way.BOTH) as search:
-        distances = np.empty((vertices.length, len(marks)), np.int32)
-        for column, mark in enumerate(marks):
-            distances[:, column] = vertices.listed(search.distances(np.array([mark]))).view(np.int32)
-    entries = np.flatnonzero(distances >= 0)  # As a signed number, NONE is -1.
-    offsets = np.zeros(len(distances) + 1, np.int32)
-    np.cumsum(np.count_nonzero(distances >= 0, axis=1), out=offsets[1:])
-    keys = tables.taken(tables.taken(vertices.table.ids, marks), entries % max(len(marks), 1))
-    maps = pa.MapArray.from_arrays(as_arrow(offsets), keys, as_arrow(distances.ravel()[entries]))
+        for mark in marks:
+            found = vertices.listed(search.distances(np.array([mark])))
+            reached.append(np.flatnonzero(found != NONE).astype(NUMBER))
+            distances.append(found[found != NONE])
+    if sum(map(len, reached)) > _MOST_DISTANCES:
+        raise IllegalArgumentException(f"The result has over {_MOST_DISTANCES:,} distances. Use fewer landmarks.")
+    starts, values = Rows.of(list(zip(reached, distances, strict=True)), vertices.length)
+    _, keys = Rows.of(
+        [(rows, np.full_like(rows, mark)) for rows, mark in zip(reached, marks, strict=True)], vertices.length
+    )
+    offsets, items = as_arrow(starts.view(np.int32)), as_arrow(values.view(np.int32))
+    maps = pa.MapArray.from_arrays(offsets, tables.taken(vertices.table.ids, keys), items)
     return self._with_result(vertices, "distances", t.MapType(vertices.table.kind, t.INT, False), maps)
 
 

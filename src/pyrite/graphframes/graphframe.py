@@ -254,6 +254,12 @@ class GraphFrame:
         return self._graph.triangleCount().vertices
 
 
+def __getattr__(name: str) -> Any:
+    if name in ("AggregateNeighbors", "RandomWalkEmbeddings"):
+        raise missing_member(name, "GraphFrames")
+    raise AttributeError(f"The module graphframes.graphframe has no attribute {name!r}.")
+
+
 def _listed(expressions: Expressions | None) -> list[Column]:
     if expressions is None:
         return []

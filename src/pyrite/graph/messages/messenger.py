@@ -93,6 +93,8 @@ class Messenger:
         if active is not None and (not self._activity.ends or active.all()):
             active = None
         if (reduction := self._reduction) is not None:
+            if active is not None and self._all_edges_send(active):
+                active = None
             way = self._per_vertex if self._depends_on_senders_alone(active) else self._per_edge
             if (folded := way(reduction, state, active)) is not None:
                 totals, counts = map(self._topology.vertices.listed, folded)
@@ -103,6 +105,13 @@ class Messenger:
     @cached_property
     def _topology(self) -> Topology:
         return self._structure.with_attributes(self._edges, self._fields[EDGE]).between_listed()
+
+    def _has_edge(self, end: str) -> np.ndarray:
+        return self._topology.vertices.listed(self._topology.degrees(_ENDS[end])) != 0
+
+    def _all_edges_send(self, active: np.ndarray) -> bool:
+        always_active = [not (self._has_edge(end) & ~active).any() for end in self._activity.ends]
+        return all(always_active) if self._activity.needs_all else any(always_active)
 
     def _formulas(self, parts: Sequence[str], sends: Sequence[Send]) -> tables.Formulas:
         """Over a column that says whether the row sends, and the fields that are read of these parts."""
@@ -130,7 +139,7 @@ class Messenger:
         """A message is computed once for each sender that has an edge, and a kernel takes it along all of those."""
         topology, vertices, partials = self._topology, self._topology.vertices, []
         for (to, _), formulas in zip(self._sends, self._vertex_formulas, strict=True):
-            has_edge = vertices.listed(topology.degrees(_ENDS[_OTHER[to]])) != 0
+            has_edge = self._has_edge(_OTHER[to])
             fields = [state[name] for name in self._fields[_OTHER[to]]]
             messages = vertices.by_number(
                 _computed_for(has_edge if active is None else has_edge & active, formulas, fields)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pyrite.graph.stored.compiling import Array, Mutable, kernel
+from pyrite.model.errors import IllegalArgumentException
 
 NUMBER = np.uint32
 """Of vertices and of places in a row. Unsigned indices spare the kernels a test for negative ones."""
@@ -23,6 +24,8 @@ class Rows(NamedTuple):
     @classmethod
     def of(cls, pieces: Sequence[tuple[Array, Array]], size: int) -> Rows:
         """A stable counting sort. A piece has the row, below `size`, of each of its values, and those values."""
+        if sum(len(values) for _, values in pieces) > NONE:
+            raise IllegalArgumentException(f"A partition can have at most {NONE:,} edges. Use more partitions.")
         starts = np.zeros(size + 2, NUMBER)
         for rows, _ in pieces:
             count(rows, starts[2:])

@@ -59,7 +59,7 @@ class Topology:
     def most_gathered(self) -> int:
         """How many edges the driver may take, for an algorithm that is best done in one place."""
         limit = MAX_GATHERED_EDGES.find(self.vertices.table.session._semantics.settings)
-        return min(self._engine.budget.total // _BYTES_FOR_A_GATHERED_EDGE if limit is None else limit, NONE)
+        return min(self._engine.budget.total // _BYTES_FOR_A_GATHERED_EDGE if limit is None else limit, NONE // 2)
 
     def stored_end(self, end: int) -> int:
         """Which end it is in the partitions, which a reversed graph shares."""
