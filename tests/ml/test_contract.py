@@ -1,5 +1,7 @@
 """What every supervised learner must do. A new one is found and checked without being listed here."""
 
+import pickle
+
 import numpy as np
 import pytest
 from ml_cases import examples
@@ -43,6 +45,7 @@ def test_the_model_is_the_same_from_executors_from_sparse_vectors_and_from_disk(
     model.save(str(tmp_path / "model"))
     loaded = type(model).load(str(tmp_path / "model"))
     assert (predictions(loaded, frame), loaded.uid) == (expected, model.uid)
+    assert predictions(pickle.loads(pickle.dumps(model)), frame) == expected
     spark.conf.set("spark.pyrite.sql.staged", "always")
     sparse = frame_for(spark, ml, kind, sparse=True)
     assert predictions(made(kind).fit(sparse), sparse) == pytest.approx(expected, rel=1e-6)

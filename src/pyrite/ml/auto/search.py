@@ -131,7 +131,7 @@ class _Search:
             raise IllegalArgumentException(f"A search needs at least {_LEAST_ROWS} rows, and there are {count}.")
         rows, rounds = rows.withColumn("fold", _fold(count, classes)), racing.rounds_for(count)
         rows = rows.localCheckpoint() if count <= racing.MOST_ROWS_FOR_FOLDS else rows
-        columns = {"featuresCol": FEATURES, "labelCol": _LABEL, "seed": self._seed, **outputs}
+        columns: dict[str, Any] = {"featuresCol": FEATURES, "labelCol": _LABEL, "seed": self._seed, **outputs}
         with ExitStack() as opened:
 
             @cache

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from functools import cached_property, partial
 from typing import Any, TypeVar
 
@@ -12,7 +12,6 @@ import numpy as np
 import pyarrow as pa
 
 from pyrite.arrays import Blocks
-from pyrite.arrays.threads import one_blas_thread
 from pyrite.ml.clustering.centers import unit_rows
 from pyrite.ml.core import attributes
 from pyrite.ml.core.builtin import Builtin, BuiltinEstimator, BuiltinModel, HasTrainingSummary
@@ -32,7 +31,6 @@ from pyrite.sql import DataFrame
 
 M = TypeVar("M", bound="ClusteringModel")
 
-_MANY_ROWS = 1024
 """In a batch, so that the other cores probably have batches of their own."""
 
 
@@ -88,8 +86,7 @@ class ClusteringModel(ClusteringParams, BuiltinModel, HasTrainingSummary[Any]):
         model, name, size = self._snapshot(), self._required("featuresCol"), self.numFeatures
 
         def compute(features: pa.Array) -> list[Any]:
-            with one_blas_thread() if len(features) >= _MANY_ROWS else nullcontext():
-                outputs = model._compute(checked_features(features, name, size, infinite=False))
+            outputs = model._compute(checked_features(features, name, size, infinite=False))
             return [partial(as_arrow if each.ndim == 1 else dense_vectors, each) for each in outputs]
 
         features, (*others, cluster) = vector_column(dataset, name, or_arrays=True), self._outputs()

@@ -126,7 +126,7 @@ class VectorArray:
     def check_numbers(self, infinite: bool = False) -> None:
         """Refuse NaN, and unless they may be `infinite`, those values too."""
         with np.errstate(all="ignore"):
-            if np.isfinite(self.values @ self.values):
+            if np.isfinite(self.values.sum()):
                 return
         if np.isnan(self.values).any() or not (infinite or np.isfinite(self.values).all()):
             raise bad_column(self.name, "has a vector with NaN or an infinite value")

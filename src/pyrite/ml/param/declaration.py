@@ -72,11 +72,19 @@ class Declared(Param[Any]):
         def getter(self: Params) -> Any:
             return self.getOrDefault(name)
 
-        self.name = name
+        self.name, self._class = name, owner
         add_method(owner, "get", self, getter)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """By its place in its class, since `pickle` can't take the functions that it holds."""
+        return _declared, (self._class, self.name, self.parent)
 
     def _default_in(self, owner: Params) -> Any:
         return self._default(owner) if callable(self._default) else self._default
+
+
+def _declared(cls: type, name: str, parent: str) -> Declared:
+    return vars(cls)[name]._copy_new_parent(Params._dummy()._resetUid(parent))
 
 
 def param(kind: Any, doc: str, default: Any = None, limit: Limit | None = None) -> Declared:

@@ -6,6 +6,7 @@ the driver turns each point into coefficients of the real features, and each gra
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -13,6 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pyrite.arrays import Blocks
 from pyrite.ml.core.examples import Examples, Training
 from pyrite.ml.core.vector_arrays import Matrix
 from pyrite.ml.solvers import quasi_newton
@@ -36,6 +38,26 @@ class Penalty(NamedTuple):
     l1_share: float = 0.0
     is_standardized: bool = True
     is_on_intercepts: bool = False
+
+
+class _Varying(NamedTuple):
+    """The features that the search is over. Constant ones are left out where they are most, as among hashed words."""
+
+    positions: np.ndarray
+    blocks: Blocks[Examples]
+    mean: np.ndarray
+    std: np.ndarray
+
+    @classmethod
+    def of(cls, data: Training) -> _Varying:
+        mean, std = data.moments.mean, data.moments.std
+        if 2 * len(positions := np.flatnonzero(std)) >= data.size:
+            return cls(np.arange(data.size), data.blocks, mean, std)
+        return cls(positions, data.blocks.map(_narrowed, positions), mean[positions], std[positions])
+
+
+def _narrowed(block: Examples, positions: np.ndarray) -> Examples:
+    return block._replace(x=block.x[:, positions])
 
 
 @dataclass
@@ -63,21 +85,31 @@ class Problem:
     corrections: int = quasi_newton.CORRECTIONS
 
     @cached_property
+    def features(self) -> _Varying:
+        return self.data.derived("varying", lambda: _Varying.of(self.data))
+
+    @property
+    def _shape(self) -> tuple[int, int]:
+        return len(self.intercepts), len(self.features.positions)
+
+    def _of_varying(self, coefficients: np.ndarray) -> np.ndarray:
+        return np.broadcast_to(coefficients, (len(self.intercepts), self.data.size))[:, self.features.positions]
+
+    @cached_property
     def _scale(self) -> np.ndarray:
         """0 for a constant feature, which then has no coefficient."""
-        std = self.data.moments.std
+        std = self.features.std
         return np.divide(1, std, out=np.zeros_like(std), where=std > 0)
 
     @cached_property
     def _center(self) -> np.ndarray:
-        return self.data.moments.mean * (self.has_intercept if self.is_centered is None else self.is_centered)
+        return self.features.mean * (self.has_intercept if self.is_centered is None else self.is_centered)
 
     def _packed(
         self, coefficients: np.ndarray, intercepts: np.ndarray, own: Sequence[float] | np.ndarray
     ) -> np.ndarray:
-        shape = len(self.intercepts), self.data.size
         free = intercepts if self.has_intercept else intercepts[:0]
-        return np.concatenate([np.broadcast_to(coefficients, shape).ravel(), free, own])
+        return np.concatenate([np.broadcast_to(coefficients, self._shape).ravel(), free, own])
 
     def _on_coefficients(self, weight: float, power: int) -> np.ndarray:
         """A penalty's weight for each coordinate."""
@@ -91,8 +123,8 @@ class Problem:
         return self._on_coefficients(self.penalty.weight * (1 - self.penalty.l1_share), 2)
 
     def fit_at(self, point: np.ndarray) -> Fit:
-        count = len(self.intercepts) * self.data.size
-        coefficients = point[:count].reshape(len(self.intercepts), -1) * self._scale
+        count = math.prod(self._shape)
+        coefficients = point[:count].reshape(self._shape) * self._scale
         intercepts = point[count : count + len(self.intercepts)] if self.has_intercept else self.intercepts
         own = point[len(point) - len(self.own) :]
         return Fit(coefficients, intercepts - coefficients @ self._center, own, [])
@@ -104,13 +136,13 @@ class Problem:
         return float(loss / self.data.weight + shrinkage @ point / 2), gradient + shrinkage
 
     def start(self) -> np.ndarray:
-        coefficients = np.broadcast_to(self.coefficients, (len(self.intercepts), self.data.size))
-        return self._packed(
-            coefficients * self.data.moments.std, self.intercepts + coefficients @ self._center, self.own
-        )
+        coefficients = self._of_varying(self.coefficients)
+        return self._packed(coefficients * self.features.std, self.intercepts + coefficients @ self._center, self.own)
 
     def solved(self, solution: Solution) -> Fit:
-        coefficients, intercepts, own, _ = self.fit_at(solution.point)
+        found, intercepts, own, _ = self.fit_at(solution.point)
+        coefficients = np.zeros((len(intercepts), self.data.size))
+        coefficients[:, self.features.positions] = found
         return Fit(coefficients * self.output_scale, intercepts * self.output_scale, own, solution.history)
 
     def search(self) -> quasi_newton.Search[Solution]:
@@ -119,8 +151,10 @@ class Problem:
         return quasi_newton.minimize(self.start(), self.max_iter, self.tol, weights, self.corrections)
 
     def solve_within(self, bounds: tuple[Fit, Fit]) -> Solution:
-        std = np.where(self._scale > 0, self.data.moments.std, 1)
-        low, high = (self._packed(each.coefficients * std, each.intercepts, each.own) for each in bounds)
+        std = np.where(self._scale > 0, self.features.std, 1)
+        low, high = (
+            self._packed(self._of_varying(each.coefficients) * std, each.intercepts, each.own) for each in bounds
+        )
 
         def objective(point: np.ndarray) -> Evaluation:
             return _evaluate([self], {0: point})[0]
@@ -141,7 +175,7 @@ def _evaluate(problems: Sequence[Problem], points: dict[int, np.ndarray]) -> lis
     parts = [(problems[number].loss, len(fit.intercepts), fit.own) for number, fit in zip(points, fits, strict=True)]
     coefficients = np.concatenate([fit.coefficients for fit in fits])
     intercepts = np.concatenate([fit.intercepts for fit in fits])
-    sums = problems[0].data.blocks.sum(_block_sums, coefficients, intercepts, parts)
+    sums = problems[0].features.blocks.sum(_block_sums, coefficients, intercepts, parts)
     return [problems[number].evaluation(points[number], each) for number, each in zip(points, sums, strict=True)]
 
 

@@ -16,6 +16,8 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
+from pyrite.arrays.threads import one_blas_thread
+
 T = TypeVar("T")
 
 Evaluation = tuple[float, np.ndarray]
@@ -202,14 +204,15 @@ def together(
     """Run searches in step. `evaluate` is given the next point of each that goes on, by its position."""
     results: dict[int, T] = {}
     answers: dict[int, Evaluation | None] = dict.fromkeys(range(len(searches)))
-    while answers:
-        points = {}
-        for number, answer in answers.items():
-            try:
-                points[number] = searches[number].send(answer)  # type: ignore[arg-type]
-            except StopIteration as end:
-                results[number] = end.value
-        answers = dict(zip(points, evaluate(points), strict=True)) if points else {}
+    with one_blas_thread():
+        while answers:
+            points = {}
+            for number, answer in answers.items():
+                try:
+                    points[number] = searches[number].send(answer)  # type: ignore[arg-type]
+                except StopIteration as end:
+                    results[number] = end.value
+            answers = dict(zip(points, evaluate(points), strict=True)) if points else {}
     return [results[number] for number in range(len(searches))]
 
 
