@@ -16,20 +16,13 @@ from pyrite.ml.param.declaration import one_of, param
 from pyrite.ml.regression.trees import DecisionTreeRegressionModel
 from pyrite.ml.trees.learners import BoostingLearner, ForestLearner, TreeLearner
 from pyrite.ml.trees.losses import Loss
-from pyrite.ml.trees.models import BoostedModel, ClassWeightsModel, EnsembleModel, TreeModel
+from pyrite.ml.trees.models import BoostedModel, ClassTreeModel, ClassWeightsModel, EnsembleModel
 from pyrite.ml.trees.params import BoostingParams, ClassImpurity, ForestParams
 from pyrite.sql import DataFrame
 
 
-class DecisionTreeClassificationModel(ClassImpurity, TreeModel, ClassWeightsModel):
+class DecisionTreeClassificationModel(ClassImpurity, ClassTreeModel):
     """Its raw prediction is the weight of each class in a leaf."""
-
-    def _raw(self, x: Matrix) -> np.ndarray:
-        return self._forest.trees.stats[self._forest.leaves(x)[:, 0], 1:]
-
-    def _predict(self, x: Matrix) -> np.ndarray:
-        """As in Spark, `thresholds` hold only for `transform`."""
-        return self._raw(x).argmax(axis=1)
 
 
 class DecisionTreeClassifier(ClassImpurity, TreeLearner, ProbabilisticClassifier[Any]):

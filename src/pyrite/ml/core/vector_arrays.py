@@ -166,6 +166,15 @@ def dense(matrix: Matrix) -> np.ndarray:
     return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
 
 
+def nonzeros(x: Matrix) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The row, column and value of all that is not 0."""
+    if isinstance(x, np.ndarray):
+        rows, columns = x.nonzero()
+        return rows, columns, x[x != 0]
+    is_kept = x.data != 0
+    return np.repeat(np.arange(x.shape[0]), np.diff(x.indptr))[is_kept], x.indices[is_kept], x.data[is_kept]
+
+
 def row_matrix(vector: Any, size: int | None = None) -> Matrix:
     """A matrix of one row, from a vector that a user has passed."""
     vector = as_vector(vector)

@@ -1,1 +1,3 @@
 """Learning from streams."""
+
+from pyrite.ml.online.hoeffding import HoeffdingTreeClassifier, HoeffdingTreeModel

@@ -9,12 +9,11 @@ import numpy as np
 
 from pyrite.arrays import Blocks, Place
 from pyrite.arrays.jit import read_only
-from pyrite.ml.core import attributes
-from pyrite.ml.core.columns import field_of
 from pyrite.ml.core.draws import uniforms
 from pyrite.ml.core.examples import Examples, Training
-from pyrite.ml.core.vector_arrays import Matrix, bad_column, dense
+from pyrite.ml.core.vector_arrays import bad_column, dense, nonzeros
 from pyrite.ml.trees import bin_kernels
+from pyrite.ml.trees.categories import arities_of, check_categories
 from pyrite.model.errors import IllegalArgumentException
 from pyrite.storage.formats.arrays import offsets_of
 
@@ -126,17 +125,6 @@ def _count_and_weight(block: Examples) -> tuple[int, float]:
     return len(weights), float(weights.sum())
 
 
-def arities_of(data: Training) -> dict[int, int]:
-    """By its position, how many categories each feature has that the metadata calls categorical."""
-    name = data.columns.features
-    listed = attributes.vector_attributes(field_of(data.frame, name)) or []
-    arities = {position: each.arity or 0 for position, each in enumerate(listed) if each.kind != attributes.NUMERIC}
-    for position, arity in arities.items():
-        if not arity or position >= data.size:
-            raise bad_column(name, f"has metadata that calls feature {position} categorical, but gives it no values")
-    return arities
-
-
 def _bins(data: Training, max_bins: int, count: int) -> Bins:
     arities = arities_of(data)
     for position, arity in arities.items():
@@ -171,22 +159,13 @@ class _Sample(NamedTuple):
     def of(cls, block: Examples, place: Place, share: float) -> _Sample:
         """It takes no seed, so that all fits can share the bins."""
         (rows,) = ((uniforms(0, place.start, len(block.w)) < share) & ~_is_held_out(block)).nonzero()
-        within, features, values = _listed(block.x[rows])
+        within, features, values = nonzeros(block.x[rows])
         return cls(features, values, block.w[rows][within], len(rows), block.w[rows].sum())
 
     @classmethod
     def joined(cls, parts: Sequence[_Sample]) -> _Sample:
         features, values, weights, counts, totals = zip(*parts, strict=True)
         return cls(np.concatenate(features), np.concatenate(values), np.concatenate(weights), sum(counts), sum(totals))
-
-
-def _listed(x: Matrix) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The row, column and value of all that is not 0."""
-    if isinstance(x, np.ndarray):
-        rows, columns = x.nonzero()
-        return rows, columns, x[x != 0]
-    is_kept = x.data != 0
-    return np.repeat(np.arange(x.shape[0]), np.diff(x.indptr))[is_kept], x.indices[is_kept], x.data[is_kept]
 
 
 def _thresholds(sample: _Sample, bins: int) -> tuple[np.ndarray, np.ndarray]:
@@ -218,7 +197,7 @@ def _binned(block: Examples, bins: Bins, zeros: np.ndarray, name: str) -> Binned
     if bins.is_categorical.any():
         check_categories(x[:, bins.is_categorical], bins.widths[bins.is_categorical], name)
     if bins.is_sparse:
-        rows, features, values = _listed(x)
+        rows, features, values = nonzeros(x)
         codes = _encoded(values, features, bins)
         is_kept = codes != zeros[features]
         starts = offsets_of(np.bincount(rows[is_kept], minlength=len(block.y)))
@@ -226,14 +205,6 @@ def _binned(block: Examples, bins: Bins, zeros: np.ndarray, name: str) -> Binned
     else:
         matrix = Codes.of(_encoded(dense(x).ravel(), np.arange(x.shape[1]), bins))
     return Binned(matrix, block.y, block.w, _is_held_out(block))
-
-
-def check_categories(x: Matrix, arities: np.ndarray, name: str) -> None:
-    _, features, values = _listed(x)
-    (wrong,) = ((values < 0) | (values >= arities[features]) | (values != np.floor(values))).nonzero()
-    if len(wrong):
-        value, last = values[wrong[0]], arities[features[wrong[0]]] - 1
-        raise bad_column(name, f"has the value {value} in a feature whose categories are 0 to {last}")
 
 
 def _encoded(values: np.ndarray, features: np.ndarray, bins: Bins) -> np.ndarray:

@@ -55,6 +55,11 @@ class TreesModel(BuiltinPredictionModel):
             raise IllegalArgumentException("The vector has NaN.")
         return x
 
+    def _check_size(self, data: Training) -> None:
+        if data.size != self.numFeatures:
+            fault = f"has a vector of size {data.size}, where the size must be {self.numFeatures}"
+            raise bad_column(data.columns.features, fault)
+
     def _leaves(self, x: Matrix) -> np.ndarray:
         return self._forest.leaf_numbers[self._forest.leaves(x)]
 
@@ -141,9 +146,7 @@ class BoostedModel(EnsembleModel):
     def _losses(self, dataset: DataFrame, loss: Loss) -> list[float]:
         """The mean loss after each tree."""
         with Training(dataset, Columns.of(self)) as data:
-            if data.size != self.numFeatures:
-                fault = f"has a vector of size {data.size}, where the size must be {self.numFeatures}"
-                raise bad_column(data.columns.features, fault)
+            self._check_size(data)
             if loss.is_binary:
                 data.check_binary(type(self).__name__)
             return (data.blocks.sum(_losses_by_round, self._forest, loss) / data.weight).tolist()
@@ -168,3 +171,12 @@ class ClassWeightsModel(ProbabilisticClassificationModel):
 
     def _probability(self, raw: np.ndarray) -> np.ndarray:
         return shares(raw, (raw @ np.ones(raw.shape[1]))[:, None])
+
+
+class ClassTreeModel(TreeModel, ClassWeightsModel):
+    def _raw(self, x: Matrix) -> np.ndarray:
+        return self._forest.trees.stats[self._forest.leaves(x)[:, 0], 1:]
+
+    def _predict(self, x: Matrix) -> np.ndarray:
+        """As in Spark, `thresholds` hold only for `transform`."""
+        return self._raw(x).argmax(axis=1)

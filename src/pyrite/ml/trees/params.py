@@ -8,6 +8,7 @@ from typing import ClassVar
 from pyrite.ml.core.builtin import Builtin
 from pyrite.ml.param import shared
 from pyrite.ml.param.declaration import Limit, at_least, between, one_of, param
+from pyrite.ml.param.params import Params
 
 _STRATEGIES = ("auto", "all", "onethird", "sqrt", "log2")
 
@@ -31,10 +32,18 @@ def _is_strategy(strategy: str) -> bool:
         return False
 
 
-class TreeParams(
-    Builtin, shared.HasCheckpointInterval, shared.HasSeed, shared.HasWeightCol, defaults={"checkpointInterval": 10}
-):
+class HasLeafCol(Params):
     leafCol = param(str, "The column for the number of the leaf that a row reaches in each tree.", "")
+
+
+class TreeParams(
+    Builtin,
+    HasLeafCol,
+    shared.HasCheckpointInterval,
+    shared.HasSeed,
+    shared.HasWeightCol,
+    defaults={"checkpointInterval": 10},
+):
     maxDepth = param(int, "The most levels below the root.", 5, between(0, 30))
     maxBins = param(int, "The most bins of a feature. No feature may have more categories.", 32, at_least(2))
     minInstancesPerNode = param(int, "The fewest rows on each side of a split.", 1, at_least(1))

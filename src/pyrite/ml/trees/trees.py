@@ -96,11 +96,22 @@ class Forest:
         return levels
 
     @cached_property
-    def depths(self) -> np.ndarray:
-        depths = np.zeros(len(self.trees.weights), np.int64)
-        for depth, level in enumerate(self._levels):
-            depths[self.tree_of[level]] = depth + 1
+    def node_depths(self) -> np.ndarray:
+        depths = np.zeros(len(self.left), np.int64)
+        for depth, level in enumerate(self._levels, 1):
+            depths[self.left[level]] = depths[self.left[level] + 1] = depth
         return depths
+
+    @cached_property
+    def depths(self) -> np.ndarray:
+        """Of each tree."""
+        return np.maximum.reduceat(self.node_depths, self.trees.starts[:-1])
+
+    def summed_up(self, values: np.ndarray) -> np.ndarray:
+        """Give each split the sum of its leaves' values."""
+        for level in reversed(self._levels):
+            values[level] = values[self.left[level]] + values[self.left[level] + 1]
+        return values
 
     @cached_property
     def leaf_counts(self) -> list[int]:
@@ -109,9 +120,7 @@ class Forest:
     @cached_property
     def leaf_numbers(self) -> np.ndarray:
         """Of each leaf in its tree, from the left."""
-        below, numbers = np.ones(len(self.left)), np.zeros(len(self.left))
-        for level in reversed(self._levels):
-            below[level] = below[self.left[level]] + below[self.left[level] + 1]
+        below, numbers = self.summed_up(np.ones(len(self.left))), np.zeros(len(self.left))
         for level in self._levels:
             numbers[self.left[level]] = numbers[level]
             numbers[self.left[level] + 1] = numbers[level] + below[self.left[level]]
