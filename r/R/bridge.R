@@ -4,6 +4,7 @@ state <- new.env()
 
 python_module <- function(name) {
   if (is.null(state$modules[[name]])) {
+    loadNamespace("arrow") # First, or Python may load an OpenSSL that is too old for it.
     find_python()
     state$modules[[name]] <- reticulate::import(name, convert = FALSE)
   }
@@ -69,11 +70,14 @@ read_table <- function(bytes) {
   old <- options(arrow.int64_downcast = FALSE)
   on.exit(options(old))
   table <- arrow::read_ipc_stream(bytes, as_data_frame = FALSE)
-  columns <- lapply(table$columns, function(column) {
-    values <- as.vector(column)
-    if (inherits(values, "vctrs_list_of")) lapply(values, identity) else values
-  })
-  structure(columns, names = names(table), class = "data.frame", row.names = .set_row_names(table$num_rows))
+  as_rows <- function(columns, count) {
+    structure(lapply(columns, plain), class = "data.frame", row.names = .set_row_names(count))
+  }
+  plain <- function(values) {
+    if (is.data.frame(values)) return(as_rows(values, nrow(values)))
+    if (inherits(values, "vctrs_vctr") && is.list(values)) lapply(values, plain) else values
+  }
+  as_rows(stats::setNames(lapply(table$columns, as.vector), names(table)), table$num_rows)
 }
 
 write_table <- function(data) arrow::write_to_raw(data, format = "stream")

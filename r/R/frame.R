@@ -19,6 +19,7 @@ print.SparkDataFrame <- function(x, ...) {
   cat("SparkDataFrame[", paste(vapply(dtypes(x), paste, "", collapse = ":"), collapse = ", "), "]\n", sep = "")
 }
 
+str.SparkDataFrame <- function(object, ...) printSchema(object)
 names.SparkDataFrame <- columns
 `names<-.SparkDataFrame` <- function(x, value) frame_method("toDF")(x, value)
 dimnames.SparkDataFrame <- function(x) list(NULL, columns(x))

@@ -45,6 +45,7 @@ structField <- function(x, type, nullable = TRUE) {
 }
 
 structType <- function(x, ...) structure(paste(c(x, ...), collapse = ", "), class = "structType")
+print.structType <- function(x, ...) cat(x, "\n", sep = "")
 
 quoted <- function(name) paste0("`", gsub("`", "``", name, fixed = TRUE), "`")
 

@@ -27,12 +27,12 @@ once r r-base=4.5.3 r-arrow=25.0.0 r-reticulate=1.46.0 r-testthat=3.3.2
 once node azurite@3.35.0
 once jars pyspark==4.3.0
 
-if ! command -v chromium >/dev/null || ! command -v chromedriver >/dev/null; then
-    if [[ $EUID != 0 ]] || ! command -v apt-get >/dev/null; then
-        echo "Install Chromium and its driver, as chromium and chromedriver on the PATH." >&2
-        exit 1
-    fi
+if command -v chromium >/dev/null && command -v chromedriver >/dev/null; then
+    exit 0
+elif [[ $EUID == 0 ]] && command -v apt-get >/dev/null; then
     apt-get update -qq
     DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes --no-install-recommends \
         chromium chromium-driver fonts-dejavu-core >/dev/null
+else
+    echo "The tests of the web UI will fail until chromium and chromedriver are on the PATH." >&2
 fi

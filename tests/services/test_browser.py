@@ -20,6 +20,7 @@ FLAGS = """
 
 @pytest.fixture(scope="module")
 def browser():
+    assert shutil.which("chromium") and shutil.which("chromedriver"), "See install.sh."
     options = webdriver.ChromeOptions()
     options.binary_location = shutil.which("chromium")
     options.set_capability("goog:loggingPrefs", {"browser": "ALL"})

@@ -33,6 +33,11 @@ def test_the_package(run, tmp_path):
     assert done.returncode == 0 and "FAIL 0" in done.stdout, done.stdout
 
 
+def test_the_example(run):
+    done = run(PACKAGE.parent / "examples/sparkr.R")
+    assert done.returncode == 0 and "Residual deviance" in done.stdout, done.stdout
+
+
 def test_it_says_when_it_finds_no_pyrite(run):
     done = run("-e", "pyrite::sparkR.session()", PATH=f"{R_BIN}:/usr/bin:/bin")
     assert done.returncode == 1 and "RETICULATE_PYTHON" in done.stdout

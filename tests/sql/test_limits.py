@@ -89,3 +89,19 @@ def test_ctrl_c_stops_statements_that_are_no_job():
     """
     done = run_interruptibly(program)
     assert done.stdout == "interrupted 3\n" * 21, done.stderr
+
+
+def test_ctrl_c_inside_a_kernel_is_no_failure_of_the_query():
+    program = """
+        import os, signal, threading
+        endless = spark.range(10**13).selectExpr("max(hash(id))")
+        spark.range(5000).selectExpr("max(hash(id))").collect()
+        for _ in range(15):  # Whether the main thread is the one in the kernel is a race.
+            try:
+                threading.Timer(0.03, os.kill, (os.getpid(), signal.SIGINT)).start()
+                endless.collect()
+            except KeyboardInterrupt:
+                print("interrupted")
+    """
+    done = run_interruptibly(program)
+    assert done.stdout == "interrupted\n" * 15, done.stderr

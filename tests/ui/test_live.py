@@ -170,6 +170,7 @@ def test_a_query_has_its_operators_and_functions(start, eventually, tmp_path, st
     assert " 4,321 " in page(sc, "sql/1").text
     kept = spark.range(2345).cache()
     kept.count()
+    eventually(lambda: "DataFrame[id]" in page(sc, "storage").text)
     assert api(sc, "storage/rdd").json[0]["memoryUsed"] > 0
     kept.unpersist()
     eventually(lambda: gc.collect() >= 0 and "Nothing is cached" in page(sc, "storage").text)
@@ -230,7 +231,7 @@ def test_text_stays_text_and_secrets_are_hidden_everywhere(start, tmp_path):
     sc = start(ui_port=0, eventLog_enabled=True, eventLog_dir=tmp_path / "logs", **settings)
     spark = SparkSession(sc)
     spark.conf.set("spark.later.token", "leak-later")
-    sc.setJobGroup(markup, f"{markup} with leak-setting and leak-later")
+    sc.setJobGroup(markup, f"{markup} with leak-setting, leak-later and leak-property")
     sc.setLocalProperty("db.password", "leak-property")
 
     def fail(_):

@@ -71,6 +71,8 @@ def test_dataframes_show_as_tables(run):
     assert outputs.table.startswith("id <i> bigint string 0 <b>$x$ 1") and "showing top 20 rows" in outputs.table
     assert "<b>" not in outputs.result["text/html"] and len(outputs.of("display_data", "stream")) == 0
     assert "text/html" not in run("spark.readStream.format('rate').load()").result
+    (error,) = run("spark.range(2).selectExpr('1 / id')").of("error")
+    assert "DIVIDE_BY_ZERO" in error["evalue"] and "top_rows" not in "".join(error["traceback"])
     turned_off = "other = spark.newSession(); other.conf.set('spark.sql.repl.eagerEval.enabled', False); other.range(1)"
     assert run(turned_off).result == {"text/plain": "DataFrame[id: bigint]"}
 
@@ -112,7 +114,7 @@ def test_what_cells_define_reaches_the_workers(run):
     cell = "got, ids = zip(*sc.range(3).map(place).collect()); got == tuple(map(Point, expected)), os.getpid() in ids"
     assert run(f"expected = [0, 10, 20]; {cell}").result["text/plain"] == "(True, False)"
     assert run(f"FACTOR, expected = 2, [0, 2, 4]; {cell}").result["text/plain"] == "(True, False)"
-    assert run("spark.range(2, 3).select(F.udf(lambda n: repr(place(n)[0]))('id'))").table.endswith("x=4) 1 in all")
+    assert run("spark.range(2, 3).select(F.udf(lambda n: repr(place(n)[0]))('id'))").table.endswith("x=4) 1 row")
 
 
 @pytest.mark.parametrize(

@@ -52,7 +52,7 @@ def module(name: str) -> Known | None:
     try:
         return Known(import_module(real), name)
     except ImportError as error:
-        if isinstance(error, ModuleNotFoundError) and not f"{real}.".startswith(f"{error.name}."):
+        if not isinstance(error, ModuleNotFoundError) or not f"{real}.".startswith(f"{error.name}."):
             return None  # It is there, and needs an extra.
         raise Lack(f"Pyrite has no module {name}.") from None
 
@@ -85,6 +85,8 @@ def _of_module(of: Known, name: str, label: str) -> Known | None:
         return _known(getattr(of.target, name), label)
     except PySparkNotImplementedError as error:
         raise Lack(error._message) from None
+    except ImportError:
+        return None
     except AttributeError:
         with suppress(Lack):
             return module(label)

@@ -22,7 +22,7 @@ def run(options: argparse.Namespace) -> int:
     try:
         files = files_in([Path(path) for path in options.paths])
         if not files:
-            raise FileNotFoundError(f"there is no file there that ends in {', '.join(SUFFIXES)}")
+            raise FileNotFoundError(f"found no file to check ({', '.join(SUFFIXES)})")
     except OSError as error:
         print(f"pyrite: {error}", file=sys.stderr)
         return _MISUSED

@@ -55,6 +55,7 @@ class EventLog:
                 self._write("task ended", now, fields, flush=False)
             case cmd.JobStarted(job, name, properties):
                 self._follow_settings(now)
+                self._censor.learn(properties)
                 fields = {"job": job, "name": self._censor.text(name), "properties": self._censor.settings(properties)}
                 self._write("job started", now, fields, flush=True)
             case cmd.FinishJob(job):

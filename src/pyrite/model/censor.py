@@ -35,7 +35,7 @@ class Censor:
 
     def learn(self, settings: Mapping[str, str]) -> None:
         """Hide the values of the secret ones from now on, wherever they stand."""
-        self._pattern = settings.get("spark.redaction.regex", "")
+        self._pattern = settings.get("spark.redaction.regex", self._pattern)
         new = {
             ("secret" if self._is_secret(key) and "executorEnv." not in key else key, value): None
             for key, value in settings.items()

@@ -262,10 +262,7 @@ def _guarded(cursor: Cursor) -> Iterator[None]:
         with on_cancel(cursor.interrupt):
             yield
     except duckdb.Error as error:
-        # Of Ctrl-C inside a stream that Python code reads, DuckDB keeps only the text.
-        if "Python exception:" in str(error) and str(error).rstrip().endswith("KeyboardInterrupt"):
-            raise KeyboardInterrupt from None
-        raise errors.translate(error) from None
+        raise _translated(error) from None
     except RuntimeError as error:
         # That is how DuckDB reports Ctrl-C, and what any other signal handler raises.
         if str(error) == "Query interrupted":
@@ -274,8 +271,16 @@ def _guarded(cursor: Cursor) -> Iterator[None]:
     except OSError as error:
         # An Arrow stream reports the failure of its query as an OSError with no number.
         if error.errno is None and " Error: " in str(error):
-            raise errors.translate(error) from None
+            raise _translated(error) from None
         raise
+
+
+def _translated(error: Exception) -> BaseException:
+    """Of Ctrl-C inside a kernel, or a stream that Python code reads, DuckDB keeps only the text."""
+    text = str(error).rstrip()
+    in_stream = "Python exception:" in text and text.endswith("KeyboardInterrupt")
+    in_kernel = "Python exception occurred while executing the UDF: KeyboardInterrupt" in text
+    return KeyboardInterrupt() if in_stream or in_kernel else errors.translate(error)
 
 
 def _create_function(connection: Cursor, kernel: Kernel) -> None:

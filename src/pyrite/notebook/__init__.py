@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from types import TracebackType
 from typing import Any
 
@@ -30,7 +31,7 @@ def load(shell: Any) -> None:
         SparkContext._active_spark_context._engine.is_watched = True
     shell.register_magics(magics.PyriteMagics)
     formatters = shell.display_formatter.formatters
-    formatters["text/html"].for_type(DataFrame, tables.as_table)
+    formatters["text/html"].for_type(DataFrame, partial(_table_or_error, shell))
     formatters["text/html"].for_type(SparkContext, tables.as_summary)
     formatters["text/html"].for_type(SparkSession, lambda session: tables.as_summary(session.sparkContext))
     formatters["image/svg+xml"].for_type(RDD, lineage.of_rdd)
@@ -40,6 +41,15 @@ def load(shell: Any) -> None:
         progress = CellProgress()
         shell.events.register("pre_run_cell", progress.start)
         shell.events.register("post_run_cell", progress.stop)
+
+
+def _table_or_error(shell: Any, frame: DataFrame) -> str | None:
+    """IPython would show an error of the query with a traceback that has no frame of the user's."""
+    try:
+        return tables.as_table(frame)
+    except PySparkException:
+        shell.showtraceback(exception_only=True)
+        return None
 
 
 def _show_users_frames(

@@ -33,7 +33,10 @@ def as_table(frame: DataFrame, rows: int | None = None) -> str | None:
     body = Markup().join(line("td", row, ";white-space:pre-wrap") for row in cells)
     # The class keeps MathJax from reading the text between two dollar signs as a formula.
     table = Markup('<table class="tex2jax_ignore mathjax_ignore"><thead>{}</thead><tbody>{}</tbody></table>')
-    return str(table.format(head, body) + Markup("<small>{}</small>").format(footer or f"{len(cells)} in all"))
+    return str(
+        table.format(head, body)
+        + Markup("<small>{}</small>").format(footer or f"{len(cells)} row{'s' * (len(cells) != 1)}")
+    )
 
 
 def as_summary(context: SparkContext) -> str:

@@ -68,9 +68,14 @@ class StoredRows(Source):
             self._plan = None
             self.is_small = length <= SMALL_ROWS
             self.size = length * len(self.schema) * _BYTES_PER_VALUE
-            if self._has_table:
-                name = f"DataFrame[{', '.join(self.schema.names[:_NAMED_COLUMNS])}]"
-                self._database.engine.report_cache(self, name=name, rows=length, estimated_bytes=self.size)
+            self._report(length)
+
+    def _report(self, length: int) -> None:
+        engine, name = self._database.engine, f"DataFrame[{', '.join(self.schema.names[:_NAMED_COLUMNS])}]"
+        if self.in_executors is None:
+            engine.report_cache(self, name=name, rows=length, estimated_bytes=self.size)
+        else:
+            engine.post_report("cache changed", cache=self.in_executors.dataset.id, name=name)
 
     @property
     def waiting_plan(self) -> p.Plan | None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import re
 import time
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from pyrite.engine import commands as cmd
@@ -62,9 +63,11 @@ class Reported:
             self._describe()
 
     def _describe(self) -> None:
-        if self._plan is not None:
-            with deep_stack():
-                self._engine.report("query planned", query=self._id, **_description(self._plan))
+        if self._plan is None:
+            return
+        # A source may be the user's, and a query must not fail because it was watched.
+        with suppress(Exception), deep_stack():
+            self._engine.report("query planned", query=self._id, **_description(self._plan))
 
 
 def from_text(plan: p.Plan, text: str) -> None:

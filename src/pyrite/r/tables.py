@@ -22,10 +22,24 @@ def to_r(table: pa.Table) -> bytearray:
 
 def _as_r_takes_it(column: pa.ChunkedArray) -> pa.ChunkedArray:
     """A bigint is a double, as in SparkR, unless that would lose digits. So is an int that R would take for NA."""
-    if column.type == pa.int64() or (column.type == pa.int32() and pc.min(column).as_py() == _NA_OF_R):
-        with suppress(pa.ArrowInvalid):
-            return column.cast(pa.float64())
+    if column.type == pa.int32() and pc.min(column).as_py() == _NA_OF_R:
+        return column.cast(pa.float64())
+    with suppress(pa.ArrowInvalid):
+        return column.cast(_with_doubles(column.type))
     return column
+
+
+def _with_doubles(kind: pa.DataType) -> pa.DataType:
+    def within(field: pa.Field) -> pa.Field:
+        return field.with_type(_with_doubles(field.type))
+
+    if pa.types.is_map(kind):
+        return pa.map_(within(kind.key_field), within(kind.item_field))
+    if pa.types.is_list(kind):
+        return pa.list_(within(kind.value_field))
+    if pa.types.is_struct(kind):
+        return pa.struct(list(map(within, kind)))
+    return pa.float64() if kind == pa.int64() else kind
 
 
 def from_r(stream: bytes | bytearray) -> pa.Table:

@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Protocol
 
-from pyrite.engine.status import JobStatus, Span, StageStatus, Status, query_of
+from pyrite.engine.status import QUERY, JobStatus, Span, StageStatus, Status, query_of
 from pyrite.model.censor import Censor
 
 
@@ -29,6 +29,12 @@ class Application:
     def take_settings(self, settings: Mapping[str, str]) -> None:
         self.censor.learn(settings)
         self.settings = self.censor.settings(dict(sorted(settings.items())))
+
+    def learn_properties(self) -> None:
+        """A job's local properties may be secrets too."""
+        jobs = self.status.jobs.copy().values()
+        for key, value in {pair for job in jobs for pair in job.properties.items() if pair[0] != QUERY}:
+            self.censor.learn({key: value})
 
     @property
     def now(self) -> float:

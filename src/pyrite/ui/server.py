@@ -50,7 +50,8 @@ class Server:
         self._thread.start()
 
     def stop(self) -> None:
-        os.write(self._waker, b"x")
+        with suppress(BrokenPipeError):  # The thread has failed, and said why.
+            os.write(self._waker, b"x")
         self._thread.join()
         os.close(self._waker)
 

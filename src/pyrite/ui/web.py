@@ -37,6 +37,7 @@ def create_app(applications: Applications, is_own_name: Callable[[str], bool]) -
         if request.view_args and "app" in request.view_args:
             id = request.view_args["app"]
             request.view_args["app"] = g.app = applications.find(id) or abort(404, f"unknown app: {id}")
+            g.app.learn_properties()
             g.censor = g.app.censor
 
     @app.url_defaults
