@@ -104,6 +104,10 @@ PROGRAMS = {
             spark.sql("SELECT unheard_of(1) FROM {}".format(table))  #! unheard_of
             spark.sql("SELECT * FROM " + table + " LIMIT %d" % 3)
             spark.sql("SELECT {x} FROM {t} WHERE d > now() - INTERVAL :n DAY", x=1, t=table)
+            spark.sql(textwrap.dedent("SELECT st_asbinary(g)").strip())  #! Shapely
+            grown = "SELECT a FROM t"
+            grown += " WHERE kll_sketch_get_n_bigint(s) > 1"  #! percentile_approx
+            spark.sql(grown)
             spark.sql("SELECT * FORM t")  #! can't parse
             spark.table(table).where(F.expr("a RLIKE 'hll_(x)'")).filter("java_method(a)")  #! java_method
     ''',

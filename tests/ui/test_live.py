@@ -218,7 +218,8 @@ def test_a_long_program_is_remembered_only_in_part(start):
     crawl(sc.uiWebUrl)
 
 
-def test_text_stays_text_and_secrets_are_hidden_everywhere(start, tmp_path):
+def test_text_stays_text_and_secrets_are_hidden_everywhere(start, tmp_path, monkeypatch):
+    monkeypatch.setenv("PLAIN", "leak-environment")
     markup = "<script>alert('x')</script>\"><b id=injected>{{ 7 * 7 }}"
     settings = {
         "app_name": markup,
@@ -244,6 +245,7 @@ def test_text_stays_text_and_secrets_are_hidden_everywhere(start, tmp_path):
     for statement in (
         "SET spark.api.token = leak-set and more; of it",
         "CREATE TEMP VIEW a USING csv OPTIONS (password 'leak-option', 'kafka.sasl.jaas.config' = 'leak-j')",
+        "CREATE TEMP VIEW b AS SELECT '${env:PLAIN}' AS c",
         "SELECT aes_encrypt(concat('a', ')'),\n 'leak-cipher-key!') FROM range(1)",
         "SELECT * FROM VALUES ('a'), ('b') AS users(password) WHERE password = 'leak-filter'",
         "SELECT 'https://blob/x?sv=1&sig=leak-signature', map('apiKey', 'leak-map')",

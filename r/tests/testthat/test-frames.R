@@ -21,8 +21,9 @@ test_that("whole numbers keep their digits", {
   expect_identical(found[[1]], 5)
   expect_equal(format(found$large), "9007199254740993")
   expect_equal(found$least, -2^31)
-  nested <- collect(sql("SELECT array(1L) AS a, struct(2L AS n) AS s, map('k', 3L) AS m, array(9007199254740993L) AS l"))
-  expect_identical(unname(as.list(nested[1:3])), list(list(1), data.frame(n = 2), list(data.frame(key = "k", value = 3))))
+  nested <- collect(sql("SELECT array(1L), struct(2L AS n), map('k', 3L), array(9007199254740993L) AS l"))
+  expected <- list(list(1), data.frame(n = 2), list(data.frame(key = "k", value = 3)))
+  expect_identical(unname(as.list(nested[1:3])), expected)
   expect_equal(format(nested$l[[1]]), "9007199254740993")
 })
 

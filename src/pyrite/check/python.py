@@ -47,7 +47,7 @@ class Module:
 
     def __init__(self, report: Report, is_notebook: bool) -> None:
         self._report = report
-        self._is_notebook = self._uses_spark = is_notebook
+        self._uses_spark = is_notebook
         self._scope: ChainMap[str, Value] = ChainMap()
         self._changing: set[str] = set()
         """The names that stand for several things in turn, so that a function can't tell which it will see."""
@@ -149,6 +149,11 @@ class Module:
                 return self._visit(field)
             case ast.BinOp(left, operator, right):
                 return self._operation(node, self._visit(left), operator, self._visit(right))
+            case ast.AugAssign(ast.Name(name), operator, right) if isinstance(
+                text_so_far := self._scope.get(name), Text
+            ):
+                longer = self._operation(right, text_so_far, operator, self._visit(right))
+                self._bind(name, longer)
             case ast.Assign() | ast.AnnAssign() | ast.NamedExpr():
                 return self._assignment(node)
             case ast.withitem(context, ast.Name(name)):
@@ -253,6 +258,8 @@ class Module:
             self._report.add(self._place(node), f"Pyrite has no JVM, so there is no {name}.", unless=unless)
         elif isinstance(owner, Known):
             return self._try(node, lambda: names.member(owner, name, is_called), unless)
+        elif isinstance(owner, Text):  # It stands for the result of the call too.
+            return {"format": owner.with_fields_open(), "strip": owner, "lstrip": owner, "rstrip": owner}.get(name)
         elif name == "_jsc":
             return names.instance(JavaContext)
         elif name == "spark" and isinstance(node.value, ast.Name) and node.value.id in ("self", "cls"):
@@ -269,11 +276,9 @@ class Module:
         match node:  # Of whichever SparkSession.
             case ast.Call(ast.Attribute(ast.Attribute(_, "udf" | "udtf"), "register"), [ast.Constant(str(name)), *_]):
                 self._report.defined.add(("function", name.lower()))
+            case ast.Call(ast.Name("dedent") | ast.Attribute(_, "dedent"), [indented]):
+                return self._visit(indented)
         match node.func:
-            case ast.Attribute(ast.Constant(str()) | ast.Name() as template, "format") if isinstance(
-                text := self._visit(template), Text
-            ):
-                called: Value = text.with_fields_open()
             case ast.Attribute():
                 called = self._attribute(node.func, is_called=True)
             case ast.Name(name) if name not in self._scope and self._starred:

@@ -38,11 +38,12 @@ def run_sql(session: SparkSession, text: str, args: Any, placeholders: Mapping[s
     given = args.items() if isinstance(args, Mapping) else enumerate(args or ())
     parameters: dict[str | int, Expr] = {key: value_expr(value) for key, value in given}
     formatter = _Placeholders(parameters)
-    text = _with_variables(session, formatter.format(text, **placeholders) if placeholders else text)
+    filled = _with_variables(session, formatter.format(text, **placeholders) if placeholders else text)
     analyzer = session._analyzer(parameters)
     for name, frame in formatter.frames.items():
         analyzer = analyzer.defining(name, frame._plan)
-    statement = parse(text, analyzer)
+    statement = parse(filled, analyzer)
+    # Observers get the text as it was written, since a variable of the environment may be a secret.
     if not isinstance(statement, q.Query):
         with reporting.Reported(session._database.engine, text=text):
             return run(statement, session, analyzer)
