@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import _imp
+import sys
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import partial
@@ -108,6 +110,25 @@ class StandardScaler:
         return StandardScalerModel(mean, std, self.withMean, self.withStd)
 
 
+class _Hashed(int):
+    """It is its own hash, which a large int is not."""
+
+    __hash__ = int.__index__
+
+
+def _unseeded_hash(term: Hashable) -> int:
+    """What a worker gets, for a driver whose strings have a random seed in their hashes."""
+    if isinstance(term, tuple):
+        return hash(tuple(_Hashed(_unseeded_hash(part)) for part in term))
+    if isinstance(term, str) and term:
+        widest = ord(max(term))
+        term = term.encode("latin-1" if widest < 1 << 8 else "utf-16-le" if widest < 1 << 16 else "utf-32-le")
+    if isinstance(term, bytes) and term:
+        # CPython's own SipHash, with the key that PYTHONHASHSEED=0 gives.
+        return int.from_bytes(_imp.source_hash(0, term), "little", signed=True)
+    return stable_hash(term)
+
+
 class HashingTF:
     """Counts terms by Python's hash, as it is in the workers. That is not the hash of `ml.feature.HashingTF`."""
 
@@ -120,7 +141,7 @@ class HashingTF:
         return self
 
     def indexOf(self, term: Hashable) -> int:
-        return stable_hash(term) % self.numFeatures
+        return (_unseeded_hash if sys.flags.hash_randomization else stable_hash)(term) % self.numFeatures
 
     def transform(self, document: Any) -> Any:
         """A vector for a list of terms, and an RDD for an RDD."""

@@ -190,6 +190,7 @@ class MinHashLSHModel(_LSHModel):
 
     @staticmethod
     def _distances(first: VectorArray, second: VectorArray) -> np.ndarray:
-        both = Entries.of(first).nonzero().joined(Entries.of(second).nonzero())
-        union = np.diff(both.summed().starts)
-        return 1 - (np.diff(both.starts) - union) / union
+        both = [Entries.of(vectors).nonzero() for vectors in (first, second)]
+        keys = np.sort(np.append(both[0].keys(), both[1].keys()), kind="stable")
+        shared = np.bincount(keys[1:][keys[1:] == keys[:-1]] >> 32, minlength=len(first))
+        return 1 - shared / (np.diff(both[0].starts + both[1].starts) - shared)

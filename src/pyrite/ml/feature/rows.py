@@ -42,12 +42,13 @@ class Entries(NamedTuple):
     def as_ones(self) -> Entries:
         return self._replace(values=np.ones(len(self.values)))
 
-    def _keys(self) -> np.ndarray:
+    def keys(self) -> np.ndarray:
+        """A number for each entry's place."""
         return self.rows.astype(np.int64, copy=False) << 32 | self.columns
 
     def sorted(self) -> Entries:
         """From entries in any order. It is quick for a few runs that are in order."""
-        order = np.argsort(self._keys(), kind="stable")
+        order = np.argsort(self.keys(), kind="stable")
         return Entries(self.count, self.rows[order], self.columns[order], self.values[order])
 
     def joined(self, other: Entries) -> Entries:
@@ -59,7 +60,7 @@ class Entries(NamedTuple):
     def summed(self) -> Entries:
         """From entries in any order, of which several may be for one place."""
         entries = self.sorted()
-        firsts = np.flatnonzero(np.diff(entries._keys(), prepend=-1))
+        firsts = np.flatnonzero(np.diff(entries.keys(), prepend=-1))
         return Entries(
             self.count, entries.rows[firsts], entries.columns[firsts], np.add.reduceat(entries.values, firsts)
         )

@@ -4,8 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+import numpy as np
+import pyarrow as pa
+
+from pyrite.arrays.columns import computed
 from pyrite.ml.core.builtin import BuiltinTransformer
 from pyrite.ml.core.columns import appended
+from pyrite.ml.core.vector_arrays import items_of
 from pyrite.ml.feature import stop_words
 from pyrite.ml.feature.base import Input, OneColumn, OneOrMoreColumns
 from pyrite.ml.feature.expressions import lowered, present
@@ -15,6 +20,7 @@ from pyrite.model import types as t
 from pyrite.native.sql import each, quote, sql_lambda
 from pyrite.sql import Column, DataFrame
 from pyrite.sql import functions as f
+from pyrite.storage.formats.arrays import as_mask, lists
 
 _WORDS = t.ArrayType(t.STRING)
 _BLANKS = "\t\n\v\f\r"
@@ -92,24 +98,22 @@ class StopWordsRemover(OneOrMoreColumns, BuiltinTransformer):
         return stop_words.load(language)
 
     def _transform(self, dataset: DataFrame) -> DataFrame:
-        folds, listed = not self._values.caseSensitive, self._values.stopWords
-        is_turkic = self._values.locale.replace("-", "_").partition("_")[0].lower() in ("tr", "az")
-        replacements = _TURKIC if folds and is_turkic else ()
-        for old, new in replacements:
-            listed = [word.replace(old, new) for word in listed]
-        terms = Terms(list(dict.fromkeys(map(str.lower, listed) if folds else listed)))
+        language = self._values.locale.replace("-", "_").partition("_")[0].lower()
+        fold = None if self._values.caseSensitive else _turkic_lower if language in ("tr", "az") else str.lower
+        terms = Terms([fold(word) if fold else word for word in self._values.stopWords])
 
-        def is_kept(word: Column) -> Column:
-            for old, new in replacements:
-                word = f.replace(word, f.lit(old), f.lit(new))
-            return terms.position_of(f.lower(word) if folds else word) < 0
+        def without(documents: pa.Array) -> pa.Array:
+            rows, words = items_of(documents)
+            is_kept = terms.positions(words, fold) < 0
+            return lists(np.searchsorted(rows[is_kept], np.arange(len(documents) + 1)), words.filter(as_mask(is_kept)))
 
-        kept = [f.filter(_words_of(source), is_kept) for source in self._inputs(dataset)]
+        kept = [computed(without, source.field.dataType, _words_of(source)) for source in self._inputs(dataset)]
         return appended(dataset, dict(zip(self._output_names, kept, strict=True)))
 
 
-# Where the lower case of Turkish and Azerbaijani differs, in the order to apply.
-_TURKIC = (("I\u0307", "i"), ("\u0130", "i"), ("I", "\u0131"))
+def _turkic_lower(word: str) -> str:
+    """In Turkish and Azerbaijani, an i keeps its dot, or its lack of one."""
+    return word.replace("I\u0307", "i").replace("\u0130", "i").replace("I", "\u0131").lower()
 
 
 class NGram(OneColumn, BuiltinTransformer):

@@ -30,6 +30,8 @@ NEEDS = {
 
 _EXTREMES = {"greatest": np.fmax, "least": np.fmin}
 _OF_GROUPS = 4
+# Many rows are summarised in pieces that fit the processor's cache.
+_PIECE_VALUES = 1 << 16
 
 
 def _totals_for(metrics: Sequence[str]) -> list[str]:
@@ -108,8 +110,21 @@ def _extremes(name: str, cells: np.ndarray, values: np.ndarray, has_zeros: np.nd
 def of_rows(metrics: Sequence[str], rows: pa.Array) -> pa.Array:
     """The states of lists of a vector and a weight. The weights are above 0."""
     groups, items = items_of(rows)
+    vectors = VectorArray(items.flatten()[0], "")
+    pieces = len(vectors.values) // max(_PIECE_VALUES, 4 * vectors.sizes.max(initial=0))
+    if pieces <= 1:
+        return _of_items(metrics, len(rows), groups, items)
+    step, owners, states = -(-len(items) // pieces), [], []
+    for start in range(0, len(items), step):
+        present, numbers = np.unique(groups[start : start + step], return_inverse=True)
+        owners.append(present)
+        states.append(_of_items(metrics, len(present), numbers, items.slice(start, step)))
+    return _of_states(metrics, len(rows), np.concatenate(owners), pa.concat_arrays(states))
+
+
+def _of_items(metrics: Sequence[str], count: int, groups: np.ndarray, items: pa.Array) -> pa.Array:
     vectors, weights = VectorArray(items.flatten()[0], ""), _doubles(items.flatten()[1])
-    sizes, values = _sizes(len(rows), groups, vectors.sizes), vectors.values
+    sizes, values = _sizes(count, groups, vectors.sizes), vectors.values
     cells, each = (
         np.repeat(offsets_of(sizes)[groups], vectors.counts) + vectors.columns,
         np.repeat(weights, vectors.counts),
@@ -143,9 +158,12 @@ def of_rows(metrics: Sequence[str], rows: pa.Array) -> pa.Array:
 
 def merged(metrics: Sequence[str], states: pa.Array) -> pa.Array:
     """One for each list of states."""
-    groups, items = items_of(states)
+    return _of_states(metrics, len(states), *items_of(states))
+
+
+def _of_states(metrics: Sequence[str], count: int, groups: np.ndarray, items: pa.Array) -> pa.Array:
     parts = _Totals.read(metrics, items)
-    sizes = _sizes(len(states), groups[parts.counts > 0], parts.sizes[parts.counts > 0])
+    sizes = _sizes(count, groups[parts.counts > 0], parts.sizes[parts.counts > 0])
     cells = parts.spread(offsets_of(sizes)[groups] - offsets_of(parts.sizes)[:-1]) + np.arange(parts.sizes.sum())
     totals = _Totals.by_group(groups, sizes, parts.counts, parts.weights, parts.squared_weights)
     for name, values in parts.cells.items():
