@@ -19,6 +19,8 @@ from bench.workload import Job, Workload
 
 VERTICES, EDGES = 1_000_000, 10_000_000
 ROUNDS, LABEL_ROUNDS, RDD_ROUNDS, TOLERANCE = 20, 5, 2, 1e-4
+RANK_NOISE = 1e-5
+"""igraph iterates until its ranks are exact. This is about a thousandth of the skewed graph's top rank."""
 SHAPES = ("skewed", "path", "shuffled-path")
 
 
@@ -98,9 +100,16 @@ def _triangles_in_igraph(graph: Any) -> Any:
     return graph.transitivity_local_undirected(mode="zero")
 
 
+def _labels_in_igraph(graph: Any) -> list[int]:
+    """Its fastest variant, which only the base class offers. It runs until no label changes."""
+    import igraph
+
+    return igraph.GraphBase.community_label_propagation(graph, variant="fast")
+
+
 ALGORITHMS = {
-    "pagerank": Algorithm(lambda g: _top_share(g.pageRank(maxIter=ROUNDS)), lambda g: g.pagerank(), max, 1e-6),
-    "pagerank-tol": Algorithm(lambda g: _top_share(g.pageRank(tol=TOLERANCE)), lambda g: g.pagerank(), max, 1e-5),
+    "pagerank": Algorithm(lambda g: _top_share(g.pageRank(maxIter=ROUNDS)), lambda g: g.pagerank(), max, RANK_NOISE),
+    "pagerank-tol": Algorithm(lambda g: _top_share(g.pageRank(tol=TOLERANCE)), lambda g: g.pagerank(), max, RANK_NOISE),
     "components": Algorithm(
         lambda g: _summed(g.connectedComponents(), "sum(component)"),
         lambda g: g.connected_components("weak").membership,
@@ -116,6 +125,9 @@ ALGORITHMS = {
         lambda g: g.distances(VERTICES - 1, mode="in")[0],
         lambda distances: sum(filter(VERTICES.__gt__, map(_whole, distances))),
     ),
+    "shortest-paths-unread": Algorithm(
+        lambda g: g.shortestPaths([VERTICES - 1]).count(), lambda g: g.distances(VERTICES - 1, mode="in")[0], len
+    ),
     "triangles": Algorithm(
         lambda g: _summed(g.triangleCount(), "count_if(count > 0)"),
         _triangles_in_igraph,
@@ -123,7 +135,7 @@ ALGORITHMS = {
     ),
     "labels": Algorithm(
         lambda g: _summed(g.labelPropagation(LABEL_ROUNDS), "count(label)"),
-        lambda g: g.community_label_propagation(variant="fast").membership,
+        _labels_in_igraph,
         len,
         is_undirected=True,
     ),
@@ -152,7 +164,7 @@ def _from_file(spark: Any, data: Path) -> Job:
     def job() -> Quality:
         graph = _read(spark, _file(data, "skewed"))
         ALGORITHMS["components"].ours(graph)
-        return Quality(ALGORITHMS["pagerank"].ours(graph), 1e-6)
+        return Quality(ALGORITHMS["pagerank"].ours(graph), RANK_NOISE)
 
     return job
 
@@ -161,7 +173,7 @@ def _from_file_in_igraph(data: Path) -> Job:
     def job() -> Quality:
         graph = _read_igraph(_file(data, "skewed"))
         graph.connected_components("weak")
-        return Quality(max(graph.pagerank()), 1e-6)
+        return Quality(max(graph.pagerank()), RANK_NOISE)
 
     return job
 

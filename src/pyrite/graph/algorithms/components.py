@@ -10,6 +10,7 @@ import numpy as np
 from pyrite.graph.algorithms.neighbours import Search, Way, gathered
 from pyrite.graph.stored.compiling import Array, Mutable, kernel
 from pyrite.graph.stored.partitions import DESTINATION, SOURCE, Partition
+from pyrite.graph.stored.routing import Route, numbers_on
 from pyrite.graph.stored.sparse import NONE, NUMBER, numbers
 from pyrite.graph.stored.topology import Topology
 
@@ -17,21 +18,22 @@ from pyrite.graph.stored.topology import Topology
 def connected(topology: Topology) -> Array:
     """Each task joins the ends of its edges in a forest of its own, and the driver joins the forests."""
     parents = numbers(topology.size)
-    for vertices, roots in topology.partitions.blocks.by_task(_forest, topology.size):
-        _unite(vertices, roots, parents)
+    (route, roots), *others = topology.partitions.blocks.by_task(_forest, topology.size)
+    parents[route] = roots
+    for route, roots in others:
+        _unite(numbers_on(route), roots, parents)
     _flatten(parents)
     return parents
 
 
-def _forest(visits: Iterator[tuple[Partition, Any]], size: int) -> tuple[Array, Array]:
-    """The vertices that are not roots, and their roots."""
+def _forest(visits: Iterator[tuple[Partition, Any]], size: int) -> tuple[Route, Array]:
+    """Vertices and their parents. If most are roots, those are left out."""
     parents = numbers(size)
     for partition, _ in visits:
         _unite(*partition.edges()[:2], parents)
-    _flatten(parents)
-    vertices = numbers(size)
-    is_joined = parents != vertices
-    return vertices[is_joined], parents[is_joined]
+    is_joined = parents != numbers(size)
+    route = slice(0, size) if 4 * np.count_nonzero(is_joined) > size else np.flatnonzero(is_joined).astype(NUMBER)
+    return route, parents[route]
 
 
 @kernel

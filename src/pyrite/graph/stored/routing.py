@@ -21,7 +21,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 Route: TypeAlias = slice | np.ndarray
-"""Vertex numbers, in order. Where a partition has most of a range, it takes all, and their values are not copied."""
+"""Vertex numbers, in order. Where a partition has a third of a range, it takes all, and their values are not copied."""
 
 Columns: TypeAlias = Mapping[tuple[int, Any], pa.Array]
 """Values of vertices, by the place of their route among a block's `routes`, and by a name."""
@@ -39,9 +39,9 @@ def route_to(pieces: Sequence[Array]) -> tuple[Route, list[Array]]:
         count(piece, counts)
     occurs = counts != 0
     first, size = int(occurs.argmax()), np.count_nonzero(occurs)
-    if 2 * size >= len(counts) and 8 * first < len(counts):
+    if 3 * size >= len(counts) and 8 * first < len(counts):
         return slice(0, len(counts)), list(pieces)
-    if 2 * size >= len(counts) - first:
+    if 3 * size >= len(counts) - first:
         return slice(first, len(counts)), [piece - NUMBER(first) for piece in pieces]
     route = np.flatnonzero(occurs).astype(NUMBER)
     counts[route] = np.arange(size)
@@ -86,8 +86,7 @@ class Routed(Generic[T]):
         Executors keep the values of the last call, and are sent the changes. One that has lost them asks for all.
         """
         if self.blocks.in_driver:
-            own = [{key: _on(routes[key[0]], column) for key, column in columns.items()} for routes in self.routes]
-            return self.blocks.each(function, PerBlock(own), *args)
+            return self.blocks.each(_called_here, function, columns, args)
         (base, before), version = self._shipped, os.urandom(16)
         changed = {key: _changed(before.get(key), column) for key, column in columns.items()}
         shipments = [_shipment(version, base, routes, columns, changed) for routes in self.routes]
@@ -105,6 +104,10 @@ class Routed(Generic[T]):
 
 def _on(route: Route, column: pa.Array) -> pa.Array:
     return column[route] if isinstance(route, slice) else taken(column, route)
+
+
+def _called_here(block: Any, function: Callable[..., R], columns: Columns, args: Any) -> R:
+    return function(block, {key: _on(block.routes[key[0]], column) for key, column in columns.items()}, *args)
 
 
 def _copied(column: pa.Array) -> pa.Array:
