@@ -132,6 +132,11 @@ def test_an_unknown_integer_id_takes_part_but_is_not_listed(graph_of):
     assert column(graph.aggregateMessages("collect_list(msg)", sendToSrc="1"), "msg") == {1: [1]}
 
 
+def test_ends_that_are_doubles_are_not_rounded(spark):
+    edges = spark.createDataFrame([(0.0, 1.0), (1.0, 2.5), (2.0, float("nan"))], "src double, dst double")
+    assert column(Graph(spark.range(3), edges).connectedComponents(), "component") == {0: 0, 1: 0, 2: 2}
+
+
 def test_an_edge_to_an_unknown_string_id_is_ignored(spark):
     edges = spark.createDataFrame([("a", "x"), ("b", "x"), ("a", None), ("b", "c")], "src string, dst string")
     graph = Graph(spark.createDataFrame(zip("abc"), "id string"), edges)

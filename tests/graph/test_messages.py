@@ -165,6 +165,14 @@ def test_no_fraction_is_cut_off_silently(graph_of):
         graph.pregel({"rank": lambda vertex, message: message / 2}, "sum(msg)", sendToDst="src.rank", maxIterations=1)
 
 
+def test_a_merge_or_a_first_message_with_a_fraction_is_refused(graph_of):
+    graph = graph_of([(0, 2), (1, 2)]).mapVertices(rank=F.lit(1))
+    with pytest.raises(PythonException, match="gave a float for an integer column"):
+        graph.aggregateMessages(lambda a, b: (a + b) / 2, sendToDst="src.id")
+    with pytest.raises(PySparkValueError, match="initialMsg is a float"):
+        graph.pregel({"rank": "msg"}, "sum(msg)", sendToDst="src.rank", initialMsg=0.5)
+
+
 def test_an_update_must_treat_each_vertex_by_itself(graph_of):
     with pytest.raises(AnalysisException, match="can't hold an aggregate, a window"):
         graph_of([(0, 1)]).mapVertices(n="0").pregel({"n": "rank() OVER (ORDER BY msg)"}, "sum(msg)", sendToDst="1")

@@ -42,7 +42,7 @@ def expression(formula: Formula, frame: DataFrame, parameters: Sequence[str], ki
         return formula(*_arguments(getattr(formula, "func", None), frame, parameters))
     arguments = _arguments(formula, frame, parameters)
     kind = _annotated(formula) or kind or _sampled(formula, frame.select(*arguments))
-    return F.udf(_exact(formula) if isinstance(kind, t.IntegralType) else formula, kind, useArrow=True)(*arguments)
+    return _udf(formula, kind)(*arguments)
 
 
 def condition(formula: Formula, frame: DataFrame, parameters: Sequence[str]) -> Column:
@@ -57,7 +57,7 @@ def aggregate(merge: Formula, kind: t.DataType) -> Column:
         return as_column(merge)
     if isinstance(kind, t.IntegralType | t.DoubleType) and (known := _AGGREGATES.get(_operation_of(merge, kind))):
         return known(MSG)
-    return F.udf(lambda messages: reduce(merge, messages), kind, useArrow=True)(F.collect_list(MSG))
+    return _udf(lambda messages: reduce(merge, messages), kind)(F.collect_list(MSG))
 
 
 def _operation_of(merge: Callable[..., Any], kind: t.DataType) -> str:
@@ -112,16 +112,16 @@ def _annotated(function: Any) -> t.DataType | None:
 
 def _sampled(function: Callable[..., Any], arguments: DataFrame) -> t.DataType:
     results = [result for row in arguments.head(_SAMPLE_ROWS) if (result := function(*row)) is not None]
-    if not results:
-        message = "The function gave no value for the first rows, so its type is not known. Wrap it in udf(f, type)."
+    if not results or any(isinstance(result, tuple | list | dict) for result in results):
+        message = "For the first rows, the function gave only None or nested values. Give its type with udf(f, type)."
         raise PySparkTypeError(message, "CANNOT_DETERMINE_TYPE")
     if {type(result) for result in results} == {int, float}:
         return t.DOUBLE
     return infer_schema([(result,) for result in results])[0].dataType
 
 
-def _exact(function: Callable[..., Any]) -> Callable[..., Any]:
-    """A UDF of an integer type would cut off the fraction of a float."""
+def _udf(function: Callable[..., Any], kind: t.DataType) -> Callable[..., Column]:
+    """A plain UDF of an integer type would cut off the fraction of a float."""
 
     def whole_number(*args: Any) -> Any:
         result = function(*args)
@@ -129,4 +129,4 @@ def _exact(function: Callable[..., Any]) -> Callable[..., Any]:
             raise TypeError("The function gave a float for an integer column. Wrap it in udf(f, 'double').")
         return result
 
-    return whole_number
+    return F.udf(whole_number if isinstance(kind, t.IntegralType) else function, kind, useArrow=True)

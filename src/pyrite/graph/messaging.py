@@ -71,6 +71,8 @@ def pregel(
     if maxIterations is not None:
         require_count("maxIterations", maxIterations)
     sends, merge, kind = _messages(self, sendToSrc, sendToDst, mergeMsg, msgType)
+    if isinstance(initialMsg, float) and isinstance(kind, t.IntegralType):
+        raise PySparkValueError(f"initialMsg is a float, and the other messages are {kind.simpleString()}.")
     vertices = self.vertices
     greeted = vertices.withColumn(MSG, F.lit(initialMsg).cast(kind))
     updates = {name: _update(greeted, name, formula) for name, formula in vprog.items()}

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
 
+from pyrite.arrays.fetching import fetch
 from pyrite.model import types as t
 from pyrite.model.errors import AnalysisException
 from pyrite.model.expressions import Attribute
@@ -16,12 +16,8 @@ from pyrite.native.arrow import arrow_type
 from pyrite.native.buffers import as_arrow, flags
 from pyrite.planner import plans as p
 from pyrite.planner.python.calls import is_python
-from pyrite.planner.slicing import run_spilling
 from pyrite.sql import Column, DataFrame, SparkSession
 from pyrite.storage.memory import ArrowRows
-
-if TYPE_CHECKING:
-    from duckdb import DuckDBPyConnection as Cursor
 
 _BATCH_ROWS = 1 << 16
 """DuckDB's threads share a table by its batches."""
@@ -96,29 +92,6 @@ def frame_over(
     return session._frame(p.Scan(source, list(columns), tuple(range(len(columns)))))
 
 
-def fetched(frame: DataFrame) -> list[pa.Array]:
-    """Its columns, in the driver."""
-    session = frame.sparkSession
-    return _fetched(session, session._optimized(frame._plan))
-
-
-def _fetched(session: SparkSession, plan: p.Plan) -> list[pa.Array]:
-    def fetch(cursor: Cursor, sql: str) -> pa.Table:
-        return cursor.sql(sql).to_arrow_table()
-
-    return whole_columns(run_spilling(plan, session._database, fetch))[: len(plan.output)]
-
-
-def whole_columns(table: pa.Table) -> list[pa.Array]:
-    return [_whole(column) for column in table.columns]
-
-
-def _whole(column: pa.ChunkedArray) -> pa.Array:
-    if column.num_chunks == 1:
-        return column.chunk(0)
-    return pa.concat_arrays(column.chunks) if column.num_chunks else pa.nulls(0, column.type)
-
-
 class Formulas:
     """Expressions that are planned once, and then computed in the driver for one table after another."""
 
@@ -153,4 +126,4 @@ class Formulas:
     def __call__(self, arrays: Sequence[np.ndarray | pa.Array]) -> list[pa.Array]:
         self._source.table = table = table_of(arrays)
         self._source.length, self._source.size = table.num_rows, table.nbytes
-        return _fetched(self._session, self.plan)
+        return fetch(self.plan, self._session._database)

@@ -65,7 +65,7 @@ def join_vertices(self: Graph, table: DataFrame, **columns: Formula) -> Graph:
     chosen = {name: F.col(new) for name, new in names.items()}
     for name in set(values) & set(self.vertices.columns):
         chosen[name] = F.when(F.isnotnull("_id"), chosen[name]).otherwise(named(name))
-    vertices = self.vertices.join(updated.toDF(*updated.columns), F.col(ID) == F.col("_id"), "left")
+    vertices = self.vertices.join(updated, F.col(ID) == F.col("_id"), "left")
     return self._with_attributes(vertices.withColumns(chosen).drop(*updated.columns))
 
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from pyrite.arrays.fetching import whole_columns
 from pyrite.graph import tables
 from pyrite.graph.messages.reductions import Reduction
 from pyrite.graph.stored.partitions import DESTINATION, SOURCE, Partition
@@ -55,7 +56,7 @@ class Statement(NamedTuple):
     def __call__(self, arrays: Sequence[np.ndarray | pa.Array]) -> list[pa.Array]:
         instance, rows = self.database or worker_instance(), tables.table_of(arrays)
         batches = instance.batches(self.sql, {self.table: rows}, self.kernels, _EDGES_AT_ONCE)
-        return tables.whole_columns(pa.Table.from_batches(batches))
+        return whole_columns(pa.Table.from_batches(batches))
 
 
 class Round(NamedTuple):

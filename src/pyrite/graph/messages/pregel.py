@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from pyrite.graph import tables
-from pyrite.graph.columns import named
+from pyrite.graph.columns import ID, named
 from pyrite.graph.messages.messenger import Activity, Messenger, Send
 from pyrite.model.expressions import Attribute
 from pyrite.sql import Column, DataFrame
@@ -37,9 +37,9 @@ class _Step:
     """A round, planned for the types that the vertices' columns have before it."""
 
     def __init__(self, structure: Structure, edges: DataFrame, program: Program, columns: list[Attribute]) -> None:
-        name = program.message_name
-        self.messenger = Messenger(structure, columns, edges, program.sends, program.aggregate, name, program.activity)
-        message = tables.new_columns(**{name: self.messenger.type})
+        sends, aggregate, message_name = program.sends, program.aggregate, program.message_name
+        self.messenger = Messenger(structure, columns, edges, sends, aggregate, message_name, program.activity)
+        message = tables.new_columns(**{message_name: self.messenger.type})
         updates = [update.alias(name) for name, update in program.updates.items()]
         references = tables.Formulas(edges.sparkSession, [*columns, *message], updates).references
         self.inputs = [column for column in columns if column.id in references]
@@ -50,7 +50,7 @@ class _Step:
 
 
 def run(structure: Structure, vertices: DataFrame, edges: DataFrame, program: Program) -> DataFrame:
-    """The ids, and the final values of the columns that are updated."""
+    """The ids, and the final values of the columns that are updated. If it has read all others, it has those too."""
     columns = [
         column.replace(nullable=True) if column.name in program.updates else column for column in vertices._plan.output
     ]
@@ -76,5 +76,7 @@ def run(structure: Structure, vertices: DataFrame, edges: DataFrame, program: Pr
             break
         if not step.keeps_types:
             step = _Step(structure, edges, program, columns)
-    results = [Attribute.new(column.field) for column in columns if column.name in program.updates]
-    return structure.vertices.frame(results, [state[column.name] for column in results])
+    is_whole = set(vertices.columns) <= {ID, *state}
+    kept = [column for column in columns if column.name in (state.keys() - {ID} if is_whole else program.updates)]
+    result = structure.vertices.frame([Attribute.new(c.field) for c in kept], [state[c.name] for c in kept])
+    return result.select(*map(named, vertices.columns)) if is_whole else result

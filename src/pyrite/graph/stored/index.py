@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from pyrite.arrays.fetching import arrays_of
 from pyrite.graph import tables
 from pyrite.graph.columns import ID
 from pyrite.graph.stored.compiling import Array, Mutable, kernel
@@ -85,9 +86,9 @@ class Index:
     def of(cls, vertices: DataFrame) -> Index:
         session, kind = vertices.sparkSession, vertices.schema[ID].dataType
         if is_integral := isinstance(kind, t.IntegralType):
-            (ids,) = tables.fetched(vertices.select(F.col(ID).cast(t.LONG)))
+            (ids,) = arrays_of(vertices.select(F.col(ID).cast(t.LONG)))
         else:
-            (ids,) = tables.fetched(vertices.select(ID).orderBy(ID))
+            (ids,) = arrays_of(vertices.select(ID).orderBy(ID))
         if ids.null_count:
             raise IllegalArgumentException("A vertex has a NULL id. Filter the vertices by `id IS NOT NULL`.")
         if not is_integral:
@@ -119,10 +120,10 @@ class Index:
     def find(self, frame: DataFrame, columns: Sequence[Column] = ()) -> tuple[Array, list[pa.Array]]:
         """The number of each row's `id`, or NONE; and the `columns` of those rows."""
         if self.is_integral:
-            ids, *arrays = tables.fetched(frame.select(F.col(ID).cast(t.LONG), *columns))
+            ids, *arrays = arrays_of(frame.select(F.col(ID).cast(t.LONG), *columns))
             return self.lookup(slots(ids, np.int64)), arrays
         joined = frame.join(self.frame("_id", "_number"), F.col(ID) == F.col("_id"), "left")
-        found, *arrays = tables.fetched(joined.select(F.coalesce("_number", F.lit(NONE)), *columns))
+        found, *arrays = arrays_of(joined.select(F.coalesce("_number", F.lit(NONE)), *columns))
         return slots(found, np.int64).astype(NUMBER), arrays
 
 

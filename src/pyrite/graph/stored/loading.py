@@ -18,7 +18,7 @@ from pyrite.graph.stored.topology import Layout, Topology
 from pyrite.graph.tables import validity
 from pyrite.model import types as t
 from pyrite.native.buffers import as_arrow, slots
-from pyrite.sql import DataFrame
+from pyrite.sql import Column, DataFrame
 from pyrite.sql import functions as F
 
 _MOST_FLAGS_FOR_AN_EDGE = 8
@@ -33,7 +33,7 @@ def load(edges: DataFrame, vertices: Vertices | t.DataType, layout: Layout, attr
             edges = edges.join(vertices.table.frame(f"_{end}_id", f"_{end}"), F.col(end) == F.col(f"_{end}_id"))
         with Blocks.of(edges.select(f"_{SRC}", f"_{DST}", *columns), _with_numbers) as numbered:
             return Topology.of(vertices, numbered, numbered.num_rows, layout)
-    with Blocks.of(edges.select(F.col(SRC).cast(t.LONG), F.col(DST).cast(t.LONG), *columns), _with_ids) as read:
+    with Blocks.of(edges.select(_as_long(edges, SRC), _as_long(edges, DST), *columns), _with_ids) as read:
         if not isinstance(vertices, Vertices):
             vertices = Vertices(Index(edges.sparkSession, vertices, as_arrow(_ids_in(read))))
         numbered = read.map(_numbered, vertices.table.lookup)
@@ -43,6 +43,14 @@ def load(edges: DataFrame, vertices: Vertices | t.DataType, layout: Layout, attr
             numbered = read.map(_numbered, vertices.table.lookup)
     with numbered:
         return Topology.of(vertices, numbered, numbered.num_rows, layout)
+
+
+def _as_long(edges: DataFrame, end: str) -> Column:
+    """pandas makes doubles of integers that have gaps. One with a fraction is no vertex's id."""
+    if not isinstance(edges.schema[end].dataType, t.FractionalType):
+        return F.col(end).cast(t.LONG)
+    whole = F.col(end).try_cast(t.LONG)
+    return F.when(whole == F.col(end), whole)
 
 
 def _with_numbers(sources: pa.Array, destinations: pa.Array, *attributes: pa.Array) -> Edges:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 import pyarrow as pa
 
-from pyrite.arrays import Blocks
+from pyrite.arrays.fetching import arrays_of as arrays_of
 from pyrite.model import types as t
 from pyrite.native.arrow import arrow_schema
 from pyrite.native.buffers import as_arrow
@@ -21,12 +21,3 @@ def frame_of(session: SparkSession, schema: str | t.StructType, *columns: np.nda
     arrays = [as_arrow(column) if isinstance(column, np.ndarray) else column for column in columns]
     table = pa.Table.from_arrays(arrays, schema=arrow_schema(fields))
     return session._frame(Scan.of(ArrowRows(table, fields, 1)))
-
-
-def arrays_of(frame: DataFrame) -> list[pa.Array]:
-    """Its columns as internal arrays, in the driver."""
-    with Blocks.of(frame, lambda *columns: columns) as blocks:
-        parts = blocks.each(tuple)
-    if not parts:
-        return [pa.nulls(0, field.type) for field in arrow_schema(frame.schema)]
-    return [pa.concat_arrays(column) for column in zip(*parts, strict=True)]
