@@ -170,6 +170,20 @@ def test_many_labels(spark, count):
     assert [row.kept for row in remover.transform(words).collect()] == [["Other"]] * 3
 
 
+def test_a_result_does_not_change_with_its_transformer(spark):
+    frame = spark.sql("SELECT double('NaN') AS x")
+    bucketizer = feature.Bucketizer(inputCol="x", outputCol="b", splits=[0, 1, 2], handleInvalid="keep")
+    first = bucketizer.transform(frame).cache()
+    second = bucketizer.setSplits([0, 1, 2, 3]).transform(frame)
+    bucketizer.setHandleInvalid("error")
+    assert (first.first().b, second.first().b) == (2, 3)
+
+
+def test_a_formula_skips_null_in_an_interaction(spark):
+    formula = feature.RFormula(formula="label ~ `s`:x", handleInvalid="skip")
+    assert formula.fit(_table(spark)).transform(_table(spark)).where("id < 5").select("features").count() == 4
+
+
 def test_stop_words_of_other_languages():
     assert {"und", "für"} < set(feature.StopWordsRemover.loadDefaultStopWords("german"))
     with pytest.raises(IllegalArgumentException, match="klingon"):

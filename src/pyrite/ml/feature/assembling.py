@@ -16,7 +16,7 @@ from pyrite.ml.core.attributes import Attribute
 from pyrite.ml.core.builtin import BuiltinTransformer
 from pyrite.ml.core.columns import vector_column
 from pyrite.ml.core.vector_arrays import VECTOR, VectorArray, bad_column
-from pyrite.ml.feature.base import AddsColumn, HandlesInvalid, Input, inputs_of
+from pyrite.ml.feature.base import SKIP_OR_KEEP, AddsColumn, HandlesInvalid, Input, inputs_of
 from pyrite.ml.feature.encoding import hot_positions
 from pyrite.ml.feature.expressions import lowered, packed, refusal
 from pyrite.ml.feature.rows import Entries, compact_vectors, ranges
@@ -26,8 +26,6 @@ from pyrite.model import types as t
 from pyrite.model.vectors import SPARSE, VectorUDT
 from pyrite.native.types import field_of
 from pyrite.sql import Column, DataFrame
-
-_ADVICE = "Set `handleInvalid` to skip or keep for such rows"
 
 
 def as_number(source: Input) -> Column:
@@ -75,7 +73,7 @@ class _Assembly:
         numbers = VectorArray(scalars, "").values.reshape(count, len(self.scalars.names))
         if not self.keeps and np.isnan(numbers).any():
             name = self.scalars.names[np.isnan(numbers).any(axis=0).argmax()]
-            raise bad_column(name, f"has NULL or NaN. {_ADVICE}")
+            raise bad_column(name, f"has NULL or NaN. {SKIP_OR_KEEP}")
         if vectors is None:
             return self._of_numbers(numbers).compact(self.size) if self.is_hot.any() else compact_vectors(numbers)
         parts = self._checked(VectorArray(vectors.flatten(), ""))
@@ -90,7 +88,7 @@ class _Assembly:
         names, sizes = self.vectors.names, self.vectors.sizes
         is_null, found = parts.is_null.reshape(-1, len(names)), parts.sizes.reshape(-1, len(names))
         if not self.keeps and is_null.any():
-            raise bad_column(names[is_null.any(axis=0).argmax()], f"has a NULL. {_ADVICE}")
+            raise bad_column(names[is_null.any(axis=0).argmax()], f"has a NULL. {SKIP_OR_KEEP}")
         for row, n in np.argwhere((found != sizes) & ~is_null)[:1]:
             raise bad_column(names[n], f"has a vector of size {found[row, n]}, where the size must be {sizes[n]}")
         return parts
@@ -120,7 +118,7 @@ class VectorAssembler(AddsColumn, shared.HasInputCols, HandlesInvalid, BuiltinTr
         inputs = inputs_of(dataset, self._required("inputCols"))
         hot = hot_positions(dataset)
         if self._values.handleInvalid == "skip":
-            dataset = _without_invalid(dataset, [each for each in inputs if each.name not in hot])
+            dataset = without_invalid(dataset, [each for each in inputs if each.name not in hot])
         described = self._described(dataset, inputs)
         sizes = list(map(len, described))
         *starts, size = accumulate(sizes, initial=0)
@@ -150,9 +148,8 @@ def first_sizes(frame: DataFrame, inputs: Sequence[Input], can_look: bool = True
     """Those of the vectors in the first row."""
     if not inputs:
         return {}
-    row = (
-        frame.select(*[size_of(each.column) for each in inputs]).first() if can_look and not frame.isStreaming else None
-    )
+    sizes = frame.select(*[size_of(each.column) for each in inputs])
+    row = sizes.first() if can_look and not frame.isStreaming else None
     if row is None:
         raise bad_column(inputs[0].name, "has vectors whose size can't be found. State it with VectorSizeHint")
     if None in row:
@@ -167,7 +164,8 @@ def _attributes_of(source: Input, size: int | None) -> list[Attribute]:
     return [(own or Attribute())._replace(name=source.name)]
 
 
-def _without_invalid(frame: DataFrame, inputs: Sequence[Input]) -> DataFrame:
+def without_invalid(frame: DataFrame, inputs: Sequence[Input]) -> DataFrame:
+    """The rows in which none of these columns is NULL or NaN."""
     tests = ["NOT isnan({})" if each.holds(t.FloatType | t.DoubleType) else "{} IS NOT NULL" for each in inputs]
 
     def sql(*values: str) -> str:

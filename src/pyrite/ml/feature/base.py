@@ -22,6 +22,9 @@ from pyrite.model import types as t
 from pyrite.model.errors import IllegalArgumentException
 from pyrite.sql import Column, DataFrame
 
+SKIP_OR_KEEP = "Set `handleInvalid` to skip or keep for such rows"
+KEEP = "Set `handleInvalid` to keep for such rows"
+
 
 class Input(NamedTuple):
     name: str

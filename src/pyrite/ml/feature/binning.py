@@ -16,7 +16,8 @@ from pyrite.ml.core.attributes import BINARY, NOMINAL, Attribute
 from pyrite.ml.core.builtin import BuiltinEstimator, BuiltinTransformer
 from pyrite.ml.core.columns import appended
 from pyrite.ml.core.vector_arrays import VectorArray, bad_column
-from pyrite.ml.feature.base import HandlesInvalid, Input, OneOrMoreColumns, of_vectors, quantiles_of
+from pyrite.ml.feature.assembling import without_invalid
+from pyrite.ml.feature.base import SKIP_OR_KEEP, HandlesInvalid, Input, OneOrMoreColumns, of_vectors, quantiles_of
 from pyrite.ml.feature.expressions import lowered, refusal
 from pyrite.ml.feature.rows import Entries, filled
 from pyrite.ml.param import shared
@@ -76,15 +77,16 @@ class Bucketizer(OneOrMoreColumns, HandlesInvalid, BuiltinTransformer, Model):
         for source, name, splits in zip(
             inputs, self._output_names, self._for_each("splits", "splitsArray"), strict=True
         ):
-            if self._values.handleInvalid == "skip":
-                dataset = dataset.where(source.column.isNotNull() & ~f.isnan(source.numbers))
             columns[name] = self._bucket(source, splits)
             labels = [f"{low}, {high}" for low, high in pairwise(map(format_float, splits))]
             metadata[name] = Attribute(NOMINAL, None, labels, is_ordinal=True).metadata()
+        if self._values.handleInvalid == "skip":
+            dataset = without_invalid(dataset, inputs)
         return appended(dataset, columns, metadata)
 
     def _bucket(self, source: Input, splits: list[float]) -> Column:
         ends, last = [literal(split, t.DOUBLE) for split in splits], len(splits) - 1
+        keeps = self._values.handleInvalid == "keep"
 
         def search(number: str, low: int, high: int) -> str:
             if high - low == 1:
@@ -96,11 +98,11 @@ class Bucketizer(OneOrMoreColumns, HandlesInvalid, BuiltinTransformer, Model):
             return f"CASE WHEN {is_below} THEN {search(number, low, middle)} ELSE {search(number, middle, high)} END"
 
         def sql(number: str) -> str:
-            refused = refusal(source.name, "has NaN", advice="Set `handleInvalid` to skip or keep for such rows.")
-            outside = refusal(source.name, "has ", number, f"The splits go from {splits[0]} to {splits[-1]}.")
+            refused = refusal(source.name, "has NaN", advice=SKIP_OR_KEEP)
+            outside = refusal(source.name, "has ", number, f"The splits go from {splits[0]} to {splits[-1]}")
             return (
                 f"CASE WHEN {number} >= {ends[0]} AND {number} <= {ends[-1]} THEN {search(number, 0, last)} "
-                f"WHEN isnan({number}) THEN {last if self._values.handleInvalid == 'keep' else refused} "
+                f"WHEN isnan({number}) THEN {last if keeps else refused} "
                 f"WHEN {number} IS NOT NULL THEN {outside} END"
             )
 

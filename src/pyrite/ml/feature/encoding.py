@@ -8,7 +8,7 @@ from pyrite.ml.core.attributes import BINARY, NUMERIC, Attribute, vector_metadat
 from pyrite.ml.core.builtin import BuiltinEstimator, BuiltinModel
 from pyrite.ml.core.columns import appended
 from pyrite.ml.core.vector_arrays import VECTOR, bad_column
-from pyrite.ml.feature.base import Input, OneOrMoreColumns
+from pyrite.ml.feature.base import KEEP, Input, OneOrMoreColumns
 from pyrite.ml.feature.expressions import lowered, refusal
 from pyrite.ml.feature.rows import MAX_SIZE
 from pyrite.ml.param.declaration import one_of, param
@@ -37,7 +37,7 @@ def category_of(source: Input) -> Column:
 
     def sql(number: str) -> str:
         is_valid = f"{number} >= 0 AND {number} < {MAX_SIZE} AND {number} = floor({number})"
-        refused = refusal(source.name, "has ", number, "Categories are whole numbers from 0.")
+        refused = refusal(source.name, "has ", number, "Categories are whole numbers from 0")
         return f"CASE WHEN NOT ({is_valid}) THEN {refused} ELSE {number} END"
 
     return lowered(sql, t.DOUBLE, source.numbers)
@@ -98,8 +98,7 @@ class OneHotEncoderModel(_EncoderParams, BuiltinModel):
 
 def _position(source: Input, count: int, keeps: bool) -> Column:
     def sql(number: str) -> str:
-        advice = "Set `handleInvalid` to keep for such rows."
-        unseen = count if keeps else refusal(source.name, "has the unseen category ", number, advice)
+        unseen = count if keeps else refusal(source.name, "has the unseen category ", number, KEEP)
         return f"CASE WHEN {number} < 0 OR {number} >= {count} THEN {unseen} ELSE floor({number}) END"
 
     return lowered(sql, t.INT, source.numbers)

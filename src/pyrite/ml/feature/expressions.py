@@ -29,7 +29,10 @@ def refusal(name: str, fault: str, value: str = "''", advice: str = "") -> str:
     """SQL that raises what `bad_column` gives. The SQL `value` is shown after the `fault`."""
     shown = f"coalesce(CAST({value} AS VARCHAR), 'NULL')"
     return fail(
-        "@IllegalArgumentException", quote(f"The column `{name}` {fault}"), shown, quote(f". {advice}".rstrip())
+        "@IllegalArgumentException",
+        quote(f"The column `{name}` {fault}"),
+        shown,
+        quote(f". {advice}." if advice else "."),
     )
 
 

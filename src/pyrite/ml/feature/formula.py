@@ -10,7 +10,7 @@ from pyrite.ml.core.builtin import Builtin, BuiltinEstimator, BuiltinModel
 from pyrite.ml.core.columns import appended, column_of, field_of
 from pyrite.ml.core.vector_arrays import bad_column
 from pyrite.ml.feature import formula_syntax
-from pyrite.ml.feature.assembling import VectorAssembler, VectorSizeHint, first_sizes
+from pyrite.ml.feature.assembling import VectorAssembler, VectorSizeHint, first_sizes, without_invalid
 from pyrite.ml.feature.base import HandlesInvalid, inputs_of
 from pyrite.ml.feature.encoding import OneHotEncoder
 from pyrite.ml.feature.indexing import ORDERS, StringIndexer, StringIndexerModel
@@ -46,18 +46,20 @@ class RFormula(_FormulaParams, BuiltinEstimator[Any]):
     def _fit(self, dataset: DataFrame) -> RFormulaModel:
         usable = [field.name for field in dataset.schema if isinstance(field.dataType, _USABLE)]
         label, terms, has_intercept = formula_syntax.parse(self._required("formula"), usable)
-        inputs = inputs_of(dataset, list(dict.fromkeys(name for term in terms for name in term)))
+        inputs = inputs_of(dataset, _columns_in(terms))
         for source in inputs:
             source.checked(_USABLE, "numbers, booleans, strings or vectors")
         strings = [source.name for source in inputs if source.holds(t.StringType)]
         categories = dict(zip(strings, _labels(dataset, strings, self._values.stringIndexerOrderType), strict=True))
         unsized = [source for source in inputs if source.holds(VectorUDT) and source.size is None]
-        sizes = {source.name: source.size for source in inputs if source.size is not None} | first_sizes(
-            dataset, unsized
-        )
+        sizes = first_sizes(dataset, unsized) | {each.name: each.size for each in inputs if each.size is not None}
         is_text = label in dataset.columns and isinstance(field_of(dataset, label).dataType, t.StringType)
         classes = _labels(dataset, [label], "frequencyDesc")[0] if is_text or self._values.forceIndexLabel else None
         return self._adopt(RFormulaModel(RFormulaModel.State(label, terms, has_intercept, categories, sizes, classes)))
+
+
+def _columns_in(terms: list[list[str]]) -> list[str]:
+    return list(dict.fromkeys(name for term in terms for name in term))
 
 
 def _labels(frame: DataFrame, names: list[str], order: str) -> list[list[str]]:
@@ -90,9 +92,8 @@ class RFormulaModel(_FormulaParams, BuiltinModel):
 
     def _transform(self, dataset: DataFrame) -> DataFrame:
         name, (rows, parts) = self._required("featuresCol"), self._with_terms(dataset)
-        rows = VectorAssembler(inputCols=parts, outputCol=name, handleInvalid=self._values.handleInvalid).transform(
-            rows
-        )
+        assembler = VectorAssembler(inputCols=parts, outputCol=name, handleInvalid=self._values.handleInvalid)
+        rows = assembler.transform(rows)
         described = attributes.vector_attributes(field_of(rows, name)) or []
         metadata = attributes.vector_metadata([each._replace(name=_MARK.sub("", str(each.name))) for each in described])
         rows = rows.withColumn(name, column_of(rows, name).alias(name, metadata=metadata))
@@ -101,6 +102,8 @@ class RFormulaModel(_FormulaParams, BuiltinModel):
     def _with_terms(self, rows: DataFrame) -> tuple[DataFrame, list[str]]:
         """With a column for each term, and their names."""
         state, mode = self._state, self._values.handleInvalid
+        if mode == "skip":
+            rows = without_invalid(rows, inputs_of(rows, _columns_in(state.terms)))
         for name, size in state.sizes.items():
             rows = VectorSizeHint(inputCol=name, size=size, handleInvalid="optimistic").transform(rows)
         indexed = {source.name: _mark(0) + source.name for source in inputs_of(rows, list(state.categories))}

@@ -13,7 +13,7 @@ from pyrite.ml.core.attributes import NOMINAL, Attribute
 from pyrite.ml.core.builtin import BuiltinEstimator, BuiltinModel, BuiltinTransformer
 from pyrite.ml.core.columns import appended
 from pyrite.ml.core.vector_arrays import bad_column, numbers_of
-from pyrite.ml.feature.base import HandlesInvalid, Input, OneColumn, OneOrMoreColumns, inputs_of
+from pyrite.ml.feature.base import SKIP_OR_KEEP, HandlesInvalid, Input, OneColumn, OneOrMoreColumns, inputs_of
 from pyrite.ml.feature.expressions import lowered, refusal, stacked
 from pyrite.ml.feature.terms import Terms
 from pyrite.ml.param.declaration import one_of, param
@@ -38,11 +38,7 @@ def _as_text(source: Input) -> Column:
     if source.holds(t.StringType):
         return source.column
     column = source.checked(t.NumericType, "strings or numbers")
-    return (f.nanvl(column, f.lit(None).cast(source.field.dataType)) if _may_be_nan(source) else column).cast(t.STRING)
-
-
-def _may_be_nan(source: Input) -> bool:
-    return source.holds(t.FloatType | t.DoubleType)
+    return (f.when(~f.isnan(column), column) if source.holds(t.FloatType | t.DoubleType) else column).cast(t.STRING)
 
 
 class StringIndexer(_IndexerParams, BuiltinEstimator[Any]):
@@ -116,12 +112,14 @@ class StringIndexerModel(_IndexerParams, BuiltinModel):
 
     def _index(self, source: Input, labels: list[str]) -> Column:
         text = source.column.cast(t.STRING)
-        mode, advice = self._values.handleInvalid, "Set `handleInvalid` to skip or keep for such rows."
+        mode = self._values.handleInvalid
 
         def sql(position: str, label: str) -> str:
             if mode == "skip":
                 return position
-            otherwise = len(labels) if mode == "keep" else refusal(source.name, "has the unseen label ", label, advice)
+            otherwise = (
+                len(labels) if mode == "keep" else refusal(source.name, "has the unseen label ", label, SKIP_OR_KEEP)
+            )
             return f"CASE WHEN {position} >= 0 THEN {position} ELSE {otherwise} END"
 
         return lowered(sql, t.DOUBLE, Terms(labels).position_of(text), text, nullable=False)

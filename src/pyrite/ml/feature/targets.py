@@ -12,7 +12,7 @@ from pyrite.arrays.columns import computed
 from pyrite.ml.core.builtin import BuiltinEstimator, BuiltinModel
 from pyrite.ml.core.columns import appended, number_column
 from pyrite.ml.core.vector_arrays import bad_column, nulls_of
-from pyrite.ml.feature.base import OneOrMoreColumns
+from pyrite.ml.feature.base import KEEP, OneOrMoreColumns
 from pyrite.ml.feature.encoding import KeepsInvalid, category_of
 from pyrite.ml.feature.expressions import stacked
 from pyrite.ml.param.declaration import at_least, one_of, param
@@ -83,5 +83,5 @@ def _encoded(name: str, categories: np.ndarray, means: np.ndarray, unseen: float
     is_seen = categories[found] == values
     if unseen is None and not is_seen.all():
         shown = "NULL" if is_null[row := is_seen.argmin()] else numbers[row]
-        raise bad_column(name, f"has the unseen category {shown}. Set `handleInvalid` to keep for such rows")
+        raise bad_column(name, f"has the unseen category {shown}. {KEEP}")
     return as_arrow(np.where(is_seen, means[found], unseen or 0.0))

@@ -11,7 +11,7 @@ from pyrite.ml.core import attributes
 from pyrite.ml.core.attributes import BINARY, NOMINAL, Attribute
 from pyrite.ml.core.builtin import BuiltinEstimator, BuiltinModel
 from pyrite.ml.core.vector_arrays import VectorArray, bad_column
-from pyrite.ml.feature.base import HandlesInvalid, OneColumn, of_vectors
+from pyrite.ml.feature.base import SKIP_OR_KEEP, HandlesInvalid, OneColumn, of_vectors
 from pyrite.ml.feature.indexing import UNKNOWN
 from pyrite.ml.param.declaration import at_least, param
 from pyrite.ml.stat.features import distinct_values
@@ -98,7 +98,7 @@ class VectorIndexerModel(_VectorIndexerParams, BuiltinModel):
             values, unseen = numbering(vectors)
             if mode == "error" and len(unseen):
                 fault = f"has the unseen value {vectors.values[unseen[0]]} at position {vectors.columns[unseen[0]]}"
-                raise bad_column(name, f"{fault}. Set `handleInvalid` to skip or keep for such rows")
+                raise bad_column(name, f"{fault}. {SKIP_OR_KEEP}")
             return vectors.with_values(values)
 
         if mode == "skip":
