@@ -21,6 +21,6 @@ __all__ = [
 
 def __getattr__(name: str) -> Any:
     """PySpark's package has its modules as attributes. Here they are loaded on demand."""
-    if name in (*PUBLIC_MODULES, "auto", "functions", "linalg", "stat"):
+    if name in (*PUBLIC_MODULES, "functions", "linalg", "stat"):
         return import_module(f"{__name__}.{name}")
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

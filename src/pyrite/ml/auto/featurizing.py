@@ -6,7 +6,8 @@ import warnings
 from collections.abc import Sequence
 from typing import Any
 
-from pyrite.ml import feature
+from pyrite.ml import Estimator, feature
+from pyrite.ml.auto.filling import FillingModel
 from pyrite.ml.core.columns import field_of
 from pyrite.ml.core.vector_arrays import bad_column
 from pyrite.model import types as t
@@ -23,88 +24,89 @@ _LEAST_WORDS_IN_TEXT = 3
 # Where nearly every row has a value of its own, that is an id, from which nothing can be learned.
 _ID_SHARE = 0.9
 _MOMENTS = (t.DateType, t.TimestampType, t.TimestampNTZType)
+_PARTS_OF_MOMENTS = ("unix_seconds", "month", "dayofweek", "hour")
 
 
-def _numbers(name: str, kind: t.DataType) -> list[str]:
-    """The numbers that a column gives, as SQL. They are NULL where it has no finite value."""
-    column = t.quote_name(name)
-    if isinstance(kind, _MOMENTS):
-        moment = f"timestamp({column})"
-        return [f"double({part}({moment}))" for part in ("unix_seconds", "month", "dayofweek", "hour")]
-    if isinstance(kind, t.NumericType | t.BooleanType):
-        return [f"if(abs(double({column})) < double('inf'), double({column}), NULL)"]
-    return []
+class Recipe:
+    """Builds the stages that add `FEATURES`, and fits each as it goes."""
 
-
-class _Recipe:
-    def __init__(self) -> None:
-        self.expressions: list[str] = []
+    def __init__(self, frame: DataFrame, names: Sequence[str], are_chosen: bool) -> None:
+        """A column that the user chose must be usable."""
+        self.frame = frame
+        """With all that the stages add."""
         self.stages: list[Any] = []
-        self.assembled: list[str] = []
         self.made: list[str] = []
+        """The columns that they add."""
+        self._expressions: list[str] = []
+        numbers, strings, vectors = [], [], []
+        for name in names:
+            kind = field_of(frame, name).dataType
+            if isinstance(kind, _MOMENTS):
+                numbers += [self._computed(f"{part}(timestamp({t.quote_name(name)}))") for part in _PARTS_OF_MOMENTS]
+            elif isinstance(kind, t.NumericType | t.BooleanType):
+                numbers.append(name)
+            elif isinstance(kind, t.StringType | VectorUDT):
+                (vectors if isinstance(kind, VectorUDT) else strings).append(name)
+            elif are_chosen:
+                raise bad_column(name, f"has the type {kind.simpleString()}, of which no features can be made")
+            else:
+                warnings.warn(
+                    f"The column `{name}` is left out, since its type is {kind.simpleString()}.", stacklevel=4
+                )
+        categories, terms = self._of_strings(strings)
+        if self._expressions:
+            self._add(feature.SQLTransformer(statement=f"SELECT *, {', '.join(self._expressions)} FROM __THIS__"))
+        parts = [*self._of_numbers(numbers), *self._of_categories(categories), *map(self._of_terms, terms), *vectors]
+        if not parts:
+            raise IllegalArgumentException(
+                "No column can be learned from: each is constant, an id, or of another type."
+            )
+        self._add(feature.VectorAssembler(inputCols=parts, outputCol=self._name(FEATURES)))
 
-    def name(self) -> str:
-        self.made.append(f"{PREFIX}{len(self.made)}")
+    def _name(self, name: str | None = None) -> str:
+        self.made.append(name or f"{PREFIX}{len(self.made)}")
         return self.made[-1]
 
-    def computed(self, sql: str) -> str:
-        self.expressions.append(f"{sql} AS {(name := self.name())}")
+    def _computed(self, sql: str) -> str:
+        self._expressions.append(f"{sql} AS {(name := self._name())}")
         return name
 
-    def through(self, kind: type, column: str, **values: Any) -> str:
-        self.stages.append(kind(inputCol=column, outputCol=(name := self.name()), **values))
-        return name
+    def _add(self, stage: Any) -> None:
+        self.stages.append(stage.fit(self.frame) if isinstance(stage, Estimator) else stage)
+        self.frame = self.stages[-1].transform(self.frame)
 
-    def add_number(self, sql: str, rows: int, present: int, mean: float, varies: bool) -> None:
-        if varies:
-            self.assembled.append(self.computed(f"coalesce({sql}, double('{mean!r}'))"))
-        if 0 < present < rows:
-            self.assembled.append(self.computed(f"double(({sql}) IS NULL)"))
+    def _of_strings(self, names: list[str]) -> tuple[list[str], list[str]]:
+        """Columns of categories, and columns of terms to hash: a text's words, or a value of which there are many."""
+        categories: list[str] = []
+        terms: list[str] = []
+        texts = [f"coalesce({t.quote_name(name)}, '')" for name in names]
+        asked = [f"struct(approx_count_distinct({text}), avg(size(split({text}, ' '))))" for text in texts]
+        rows, *facts = self.frame.selectExpr("count(*)", *asked).collect()[0] if names else [0]
+        for text, (distinct, words) in zip(texts, facts, strict=True):
+            if 1 < distinct <= min(_MOST_CATEGORIES, rows / 2):
+                categories.append(self._computed(text))
+            elif distinct > 1 and words >= _LEAST_WORDS_IN_TEXT:
+                terms.append(self._computed(rf"split(lower({text}), '[^\\p{{L}}\\p{{N}}]+')"))
+            elif 1 < distinct <= _ID_SHARE * rows:
+                terms.append(self._computed(f"array({text})"))
+        return categories, terms
 
-    def add_string(self, name: str, rows: int, distinct: int, words: float | None) -> None:
-        text, is_text = f"coalesce({t.quote_name(name)}, '')", (words or 0) >= _LEAST_WORDS_IN_TEXT
-        if distinct < 2 or (distinct > _ID_SHARE * rows and not is_text):
-            return
-        if distinct <= min(_MOST_CATEGORIES, rows / 2):
-            index = self.through(feature.StringIndexer, self.computed(text), handleInvalid="keep")
-            self.assembled.append(self.through(feature.OneHotEncoder, index))
-            return
-        terms = self.computed(rf"split(lower({text}), '[^\\p{{L}}\\p{{N}}]+')" if is_text else f"array({text})")
-        self.assembled.append(self.through(feature.HashingTF, terms, numFeatures=_HASHED_SIZE))
+    def _of_numbers(self, names: list[str]) -> list[str]:
+        if not names:
+            return []
+        self._add(feature.VectorAssembler(inputCols=names, outputCol=(raw := self._name()), handleInvalid="keep"))
+        if not (filling := FillingModel.of(self.frame, raw)).size:
+            return []
+        self._add(filling.setOutputCol(filled := self._name()))
+        return [filled]
 
+    def _of_categories(self, names: list[str]) -> list[str]:
+        indexes, encoded = ([self._name() for _ in names] for _ in range(2))
+        if names:
+            self._add(feature.StringIndexer(inputCols=names, outputCols=indexes, handleInvalid="keep"))
+            self._add(feature.OneHotEncoder(inputCols=indexes, outputCols=encoded))
+        return encoded
 
-def _profile(frame: DataFrame, names: Sequence[str]) -> tuple[int, dict[str, Any]]:
-    """The number of rows, and what `_Recipe` needs to know of each number's SQL and of each column of strings."""
-    asked = {}
-    for name in names:
-        kind, column = field_of(frame, name).dataType, t.quote_name(name)
-        for sql in _numbers(name, kind):
-            asked[sql] = f"struct(count({sql}), avg({sql}), min({sql}) < max({sql}))"
-        if isinstance(kind, t.StringType):
-            spaces = f"length({column}) - length(replace({column}, ' ', ''))"
-            asked[name] = f"struct(approx_count_distinct(coalesce({column}, '')), avg({spaces}) + 1)"
-    rows, *answers = frame.selectExpr("count(*)", *asked.values()).collect()[0]
-    return rows, dict(zip(asked, answers, strict=True))
-
-
-def stages_for(frame: DataFrame, names: Sequence[str], are_chosen: bool) -> tuple[list[Any], list[str]]:
-    """The stages that add `FEATURES`, and all columns that they add. A column that the user chose must be usable."""
-    recipe, (rows, facts) = _Recipe(), _profile(frame, names)
-    for name in names:
-        kind = field_of(frame, name).dataType
-        if numbers := _numbers(name, kind):
-            for sql in numbers:
-                recipe.add_number(sql, rows, *facts[sql])
-        elif isinstance(kind, t.StringType):
-            recipe.add_string(name, rows, *facts[name])
-        elif isinstance(kind, VectorUDT):
-            recipe.assembled.append(name)
-        elif are_chosen:
-            raise bad_column(name, f"has the type {kind.simpleString()}, of which no features can be made")
-        else:
-            warnings.warn(f"The column `{name}` is left out, since its type is {kind.simpleString()}.", stacklevel=4)
-    if not recipe.assembled:
-        raise IllegalArgumentException("No column can be learned from: each is constant, an id, or of another type.")
-    first = feature.SQLTransformer(statement=f"SELECT {', '.join(['*', *recipe.expressions])} FROM __THIS__")
-    last = feature.VectorAssembler(inputCols=recipe.assembled, outputCol=FEATURES)
-    return [first, *recipe.stages, last], [*recipe.made, FEATURES]
+    def _of_terms(self, name: str) -> str:
+        self._add(feature.HashingTF(inputCol=name, outputCol=(hashed := self._name()), numFeatures=_HASHED_SIZE))
+        return hashed

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -17,7 +17,7 @@ FOLDS = 5
 MOST_ROWS_FOR_FOLDS = 10_000
 """With more, one held-out part is enough, and the first rounds train on samples."""
 _FIRST_SAMPLE, _GROWTH = 5_000, 4
-_KEPT = (7, 3, 2)
+_KEPT = (6, 3, 1)
 """How many go on after each round."""
 _LEAST_CHANCE = 1e-15
 # A candidate is dropped if it is this many standard errors behind the leader.
@@ -25,29 +25,31 @@ _CERTAINTY = 2.0
 
 
 class Round(NamedTuple):
-    folds: int
+    folds: Sequence[int]
     share: float
     """Of the rows outside a fold, those that are trained on."""
     effort: float
 
     @property
     def work(self) -> float:
-        return self.folds * self.share * self.effort
+        return len(self.folds) * self.share * self.effort
 
 
 def rounds_for(rows: int) -> list[Round]:
     if rows <= MOST_ROWS_FOR_FOLDS:
-        return [Round(1, 1.0, 0.15), Round(3, 1.0, 0.2), Round(FOLDS, 1.0, 0.4)]
+        return [Round([0], 1.0, 0.15), Round([1, 2], 1.0, 0.25), Round([3, 4], 1.0, 0.4)]
     shares = [min(_FIRST_SAMPLE * _GROWTH**n / rows, 1.0) for n in range(3)]
-    return [Round(1, share, effort) for share, effort in zip(shares, (0.2, 0.4, 1.0), strict=True)]
+    return [Round([0], share, effort) for share, effort in zip(shares, (0.2, 0.4, 1.0), strict=True)]
 
 
 @dataclass(eq=False)
 class Entry:
-    """A candidate, and how it did in the last round that it finished."""
+    """A candidate, and how it has done so far."""
 
     candidate: Candidate
     rounds: int = 0
+    sums: dict[int, np.ndarray] = field(default_factory=dict)
+    """The latest `_sums` on each fold."""
     loss: float = np.inf
     """By the metric that was asked for."""
     smooth_loss: float = np.inf
@@ -111,13 +113,15 @@ class Race:
     def _measure(self, family: list[Entry], step: Round) -> None:
         """Candidates of one algorithm share what they can of each fit, and all share the pass that scores them."""
         learners = [entry.candidate.learner(step.effort, **self._columns) for entry in family]
-        splits = [self._split(fold, step.share) for fold in range(step.folds)]
-        start, sums = time.monotonic(), np.zeros((len(family), 4))
-        for train, held_out in splits:
-            models = [model._snapshot() for model in learners[0]._train_all(learners, train)]
-            sums += held_out.blocks.sum(_sums, models, self._metric)
+        splits = {fold: self._split(fold, step.share) for fold in step.folds}
+        start = time.monotonic()
+        for fold, (train, held_out) in splits.items():
+            models = list(learners[0]._train_all(learners, train))
+            for entry, sums in zip(family, held_out.blocks.sum(_sums, models, self._metric), strict=True):
+                entry.sums[fold] = np.where(np.isnan(sums), np.inf, sums)
         seconds = (time.monotonic() - start) / len(family)
-        for entry, (rows, *totals) in zip(family, np.nan_to_num(sums, nan=np.inf, posinf=np.inf), strict=True):
+        for entry in family:
+            rows, *totals = np.sum(list(entry.sums.values()), axis=0)
             entry.loss, entry.smooth_loss, square = np.divide(totals, rows).tolist()
             entry.error = (max(square - entry.smooth_loss**2, 0) / rows) ** 0.5
             entry.rounds, entry.seconds, entry.pace = entry.rounds + 1, entry.seconds + seconds, seconds / step.work

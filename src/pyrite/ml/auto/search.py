@@ -21,7 +21,7 @@ from pyrite.ml.core.columns import column_of, field_of, number_column
 from pyrite.ml.core.examples import Columns, Examples, Training
 from pyrite.ml.core.vector_arrays import bad_column
 from pyrite.ml.metrics.inputs import present
-from pyrite.ml.pipeline import Pipeline, PipelineModel
+from pyrite.ml.pipeline import PipelineModel
 from pyrite.model import types as t
 from pyrite.model.errors import IllegalArgumentException
 from pyrite.sql import Column, DataFrame, Window
@@ -38,7 +38,7 @@ class Found(NamedTuple):
     model: PipelineModel
     """It adds `prediction` to a table with the same columns; a classifier adds `probability` too."""
     leaderboard: DataFrame
-    """Each candidate that was tried, the winner first, with its held-out score in the last round that it reached."""
+    """Each candidate that was tried, the winner first, with its held-out score over the rounds that it reached."""
 
 
 def classify(
@@ -114,9 +114,8 @@ class _Search:
             raise bad_column(label, "is the label, so it can't be a feature too")
         if taken := [name for name in frame.columns if name in ("prediction", "probability")]:
             raise bad_column(taken[0], "has the name of one that the model adds. Rename it")
-        stages, self._made = featurizing.stages_for(frame, names, features is not None)
-        fitted = Pipeline(stages=stages).fit(frame)
-        self.stages, self.featurized = fitted.stages, fitted.transform(frame)
+        recipe = featurizing.Recipe(frame, names, features is not None)
+        self.stages, self.featurized, self._made = recipe.stages, recipe.frame, recipe.made
 
     def tidying(self, more: list[str], *added: str) -> Any:
         """The last stage, which drops the columns that only the stages needed."""

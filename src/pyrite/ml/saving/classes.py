@@ -17,6 +17,7 @@ PUBLIC_MODULES = (
     "recommendation",
     "fpm",
     "online",
+    "auto",
 )
 
 
