@@ -117,7 +117,7 @@ class MulticlassClassificationEvaluator(
         values, name = self._values, self._values.metricName
         weight = inputs.weight(dataset, values.weightCol)
         if name == "logLoss":
-            probabilities = vector_column(dataset, values.probabilityCol)
+            probabilities = vector_column(dataset, values.probabilityCol, or_arrays=True)
             return log_loss(dataset, values.labelCol, probabilities, values.probabilityCol, weight, values.eps)
         label, prediction = (inputs.number(dataset, column) for column in (values.labelCol, values.predictionCol))
         confusion = Confusion(dataset, label, prediction, weight)

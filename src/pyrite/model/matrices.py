@@ -68,7 +68,7 @@ class Matrix:
 
     __UDT__: ClassVar[MatrixUDT] = MatrixUDT()
 
-    def __init__(self, numRows: int, numCols: int, isTransposed: bool = False) -> None:
+    def __init__(self, numRows: int, numCols: int, isTransposed: int = False) -> None:
         self.numRows = numRows
         self.numCols = numCols
         self.isTransposed = isTransposed
@@ -90,7 +90,7 @@ class Matrix:
 
 
 class DenseMatrix(Matrix):
-    def __init__(self, numRows: int, numCols: int, values: Any, isTransposed: bool = False) -> None:
+    def __init__(self, numRows: int, numCols: int, values: Any, isTransposed: int = False) -> None:
         super().__init__(numRows, numCols, isTransposed)
         self.values = as_numbers(values, "float64")
         require(len(self.values) == numRows * numCols, f"A matrix of {numRows} by {numCols} needs as many values.")
@@ -127,7 +127,7 @@ class SparseMatrix(Matrix):
     """In compressed columns; or, if it `isTransposed`, in compressed rows."""
 
     def __init__(
-        self, numRows: int, numCols: int, colPtrs: Any, rowIndices: Any, values: Any, isTransposed: bool = False
+        self, numRows: int, numCols: int, colPtrs: Any, rowIndices: Any, values: Any, isTransposed: int = False
     ) -> None:
         super().__init__(numRows, numCols, isTransposed)
         self.colPtrs, self.rowIndices = as_numbers(colPtrs, "int32"), as_numbers(rowIndices, "int32")
@@ -202,4 +202,5 @@ class Matrices:
 
 
 def matrix_of(array: np.ndarray, by_rows: bool = False) -> DenseMatrix:
-    return DenseMatrix(len(array), array.shape[1], array.flatten("C" if by_rows else "F"), by_rows)
+    """As a model gives it. In PySpark, `isTransposed` is then 0 or 1."""
+    return DenseMatrix(len(array), array.shape[1], array.flatten("C" if by_rows else "F"), int(by_rows))

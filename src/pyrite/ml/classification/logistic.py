@@ -193,11 +193,11 @@ def _compact_matrix(array: np.ndarray) -> matrices.Matrix:
     """In the form that Spark finds smallest."""
     rows, columns = array.shape
     if 8 * array.size < 12 * np.count_nonzero(array) + 4 * min(rows, columns) + 28:
-        return matrices.DenseMatrix(rows, columns, array.flatten(), 1)  # type: ignore[arg-type]
+        return matrices.matrix_of(array, by_rows=True)
     if columns <= rows:
         return matrices.matrix_of(array).toSparse()
     flipped = matrices.matrix_of(array.T).toSparse()
-    return matrices.SparseMatrix(rows, columns, flipped.colPtrs, flipped.rowIndices, flipped.values, 1)  # type: ignore[arg-type]
+    return matrices.SparseMatrix(rows, columns, flipped.colPtrs, flipped.rowIndices, flipped.values, 1)
 
 
 class LogisticRegressionSummary(ClassificationSummary):

@@ -7,6 +7,8 @@ from contextlib import nullcontext
 from functools import partial
 from typing import Any, NamedTuple
 
+import pyarrow as pa
+
 from pyrite.arrays.columns import output_of
 from pyrite.arrays.threads import one_blas_thread
 from pyrite.ml.core.vector_arrays import VECTOR, bad_column
