@@ -6,6 +6,8 @@ import numpy as np
 
 from pyrite.arrays.jit import jit
 
+_TILE = 256
+
 
 @jit
 def mark_gaps(starts: np.ndarray, weights: np.ndarray, total: float, bins: int, is_cut: np.ndarray) -> None:
@@ -28,14 +30,27 @@ def mark_gaps(starts: np.ndarray, weights: np.ndarray, total: float, bins: int, 
 def encode(
     values: np.ndarray, features: np.ndarray, starts: np.ndarray, thresholds: np.ndarray, codes: np.ndarray
 ) -> None:
-    """Count the thresholds below each value. `features` has the feature of each, and is repeated if it is shorter."""
-    for first in range(0, len(values), max(len(features), 1)):
-        for n in range(len(features)):
-            value, feature = values[np.uintp(first + n)], np.uintp(features[n])
-            start = low = starts[feature]
-            span = starts[feature + np.uintp(1)] - start
-            while span > 1:  # Without a branch on the data, so that the searches of several values overlap.
-                half = span >> 1
-                low += half & -np.int64(thresholds[np.uintp(low + half)] < value)
-                span -= half
-            codes[np.uintp(first + n)] = low - start + (thresholds[np.uintp(low)] < value)
+    """Count the thresholds below each value. `features` has the feature of each, and is repeated if it is shorter.
+
+    The binary searches of a tile of values take each step together, so that none waits for its last step.
+    """
+    widest = 0
+    for feature in range(len(starts) - 1):
+        widest = max(widest, starts[feature + 1] - starts[feature])
+    start, low, end, place = np.empty(_TILE, np.uintp), np.empty(_TILE, np.uintp), np.empty(_TILE, np.uintp), 0
+    for first in range(0, len(values), _TILE):
+        tile = values[first : first + _TILE]
+        for n in range(len(tile)):
+            feature = np.uintp(features[np.uintp(place)])
+            start[n], low[n], end[n] = starts[feature], starts[feature], starts[feature + np.uintp(1)]
+            place = place + 1 if place + 1 < len(features) else 0
+        step = 1
+        while 2 * step <= widest:
+            step *= 2
+        while step:
+            for n in range(len(tile)):
+                probe = min(low[n] + np.uintp(step), end[n])
+                low[n] += (probe - low[n]) * np.uintp(thresholds[probe - np.uintp(1)] < tile[n])
+            step >>= 1
+        for n in range(len(tile)):
+            codes[np.uintp(first + n)] = low[n] - start[n]

@@ -179,6 +179,7 @@ def _fill(
     values, features, starts = codes
     count, chosen, first_cell = layout.length[0], layout.chosen, layout.first_cell
     has_classes, is_sparse, stride = rules.impurity != VARIANCE, rules.is_sparse, _at(len(chosen))
+    takes_all = count == len(chosen) and not has_classes
     for entry in entries:
         row, times = _at(entry >> TIMES_BITS), float(entry & _TIMES)
         if not times:
@@ -192,6 +193,10 @@ def _fill(
                 first = first_cell[_at(features[_at(item)])]
                 if first:
                     _add(histogram, _at(first + values[_at(item)]), has_classes, column, four)
+        elif takes_all:  # The loop that boosting spends its time in.
+            first_code = row * stride
+            for feature in range(stride):
+                _add_four(histogram, _at(first_cell[feature] + values[first_code + feature]), four)
         else:
             for n in range(count):
                 feature = chosen[n]
