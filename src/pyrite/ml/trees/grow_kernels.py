@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic
 
 from pyrite.arrays.jit import jit
@@ -22,6 +23,8 @@ from pyrite.ml.trees.binning import Codes
 from pyrite.ml.trees.nodes import CONTINUOUS, GINI, NOISE, ORDERED, TIMES_BITS, UNORDERED, VARIANCE, Grove, Rules
 
 _TIMES = (1 << TIMES_BITS) - 1
+_AHEAD = 16
+"""How many rows ahead they are loaded. A node's rows are too far apart for the processor to foresee them."""
 _PURE = 2.0**-52
 _at = np.uintp
 """An index that can't be negative, which saves Numba a test."""
@@ -77,6 +80,20 @@ def _add_four(typing: Any, array: Any, row: Any, four: Any) -> Any:
         builder.store(builder.fadd(builder.load(address, align=8), addend), address, align=8)
 
     return types.void(array, types.uintp, four), generate
+
+
+@intrinsic
+def _prefetch(typing: Any, array: Any, index: Any) -> Any:
+    """Start to load `array[index]` into the processor's cache."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        address = builder.gep(context.make_array(array)(context, builder, args[0]).data, [args[1]])
+        pointer, number = ir.IntType(8).as_pointer(), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [pointer, number, number, number])
+        prefetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(prefetch, [builder.bitcast(address, pointer), number(0), number(3), number(1)])
+
+    return types.void(array, types.uintp), generate
 
 
 @jit
@@ -180,7 +197,11 @@ def _fill(
     count, chosen, first_cell = layout.length[0], layout.chosen, layout.first_cell
     has_classes, is_sparse, stride = rules.impurity != VARIANCE, rules.is_sparse, _at(len(chosen))
     takes_all = count == len(chosen) and not has_classes
-    for entry in entries:
+    for place in range(len(entries)):
+        entry, later = entries[place], _at(entries[_at(min(place + _AHEAD, len(entries) - 1))] >> TIMES_BITS)
+        _prefetch(y, later)
+        _prefetch(w, later)
+        _prefetch(values, later * stride)
         row, times = _at(entry >> TIMES_BITS), float(entry & _TIMES)
         if not times:
             continue
@@ -366,7 +387,8 @@ def follow(
         parent = grove.nodes[child].parent
         feature, cut = grove.nodes[parent].feature, grove.nodes[parent].cut
         zero, middle, moved = rules.features[feature].zero, ranges[parent, 0], np.int64(0)
-        for place in range(ranges[parent, 0], ranges[parent, 1]):
+        last = ranges[parent, 1] - 1
+        for place in range(ranges[parent, 0], last + 1):
             entry = entries[_at(place)]
             row = _at(entry >> TIMES_BITS)
             if is_sparse:
@@ -377,6 +399,7 @@ def follow(
                 if low < high and features[_at(low)] == feature:
                     code = np.int64(values[_at(low)])
             else:
+                _prefetch(values, _at(entries[_at(min(place + 6 * _AHEAD, last))] >> TIMES_BITS) * stride)
                 code = np.int64(values[row * stride + _at(feature)])
             goes_left = np.int64(code <= cut) if cut >= 0 else sets[parent, code >> 3] >> (code & 7) & 1
             entries[_at(middle)] = spare[_at(moved)] = entry
