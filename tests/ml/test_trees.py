@@ -6,6 +6,7 @@ from ml_cases import examples
 
 from pyrite.errors import IllegalArgumentException
 from pyrite.ml.classification import DecisionTreeClassifier, GBTClassifier, RandomForestClassifier
+from pyrite.ml.core.examples import Training
 from pyrite.ml.linalg import Vectors
 from pyrite.ml.regression import DecisionTreeRegressor, GBTRegressor, RandomForestRegressor
 from pyrite.ml.trees import binning, grower
@@ -43,15 +44,16 @@ def in_many_blocks(monkeypatch):
     """Makes a few thousand rows take the paths that millions do."""
 
     def switch():
+        monkeypatch.setattr(Training.__init__, "__defaults__", (1,))
         monkeypatch.setattr(binning, "_MERGED_BYTES", 0)
-        monkeypatch.setattr(grower, "_LOCAL_BYTES", 60_000)
+        monkeypatch.setattr(grower, "_LOCAL_BYTES", 30_000)
 
     return switch
 
 
 @pytest.mark.parametrize("sparse", [False, True])
 def test_passes_and_subtrees_grow_the_trees_of_one_block(anywhere, ml, in_many_blocks, sparse):
-    frame = generated(anywhere, ml, 14_000, sparse).cache()
+    frame = generated(anywhere, ml, 5000, sparse).cache()
     learners = [
         DecisionTreeClassifier(maxDepth=30, weightCol="w"),
         RandomForestClassifier(numTrees=3, maxDepth=9, subsamplingRate=0.8),
@@ -69,7 +71,7 @@ def test_passes_and_subtrees_grow_the_trees_of_one_block(anywhere, ml, in_many_b
 
 
 def test_boosting_goes_on_when_its_notes_are_lost(spark, ml, in_many_blocks, monkeypatch):
-    frame, learner = generated(spark, ml, 14_000).cache(), GBTClassifier(maxIter=3, maxDepth=3, subsamplingRate=0.5)
+    frame, learner = generated(spark, ml, 5000).cache(), GBTClassifier(maxIter=3, maxDepth=3, subsamplingRate=0.5)
     expected = learner.fit(frame).evaluateEachIteration(frame)
     in_many_blocks()
     fill = grower._histograms

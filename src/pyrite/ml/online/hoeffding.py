@@ -23,6 +23,8 @@ from pyrite.ml.trees.trees import Forest, Trees
 from pyrite.model.errors import IllegalArgumentException
 from pyrite.sql import DataFrame
 
+_BLOCK_BYTES = 32 << 20
+"""Large, since each block costs a copy of all leaves' statistics in each step."""
 _STEP = 0.1
 """A large batch is learned in steps, each with at most this share of the rows seen so far."""
 
@@ -40,6 +42,10 @@ class HoeffdingTreeClassifier(_HoeffdingParams, ProbabilisticClassifier[Any]):
     """`fit` learns the first batch, and the model's `update` each later one."""
 
     classes = param(int, "How many classes the stream has, if the first batch may lack some.", 2, at_least(2))
+
+    def _fit(self, dataset: DataFrame) -> HoeffdingTreeModel:
+        with Training(dataset, self._columns(), _BLOCK_BYTES) as data:
+            return self._train(data)
 
     def _train(self, data: Training) -> HoeffdingTreeModel:
         classes, arities = max(self._values.classes, len(data.class_weights)), np.zeros(data.size, np.int64)
@@ -70,7 +76,7 @@ class HoeffdingTreeModel(_HoeffdingParams, ClassTreeModel):
         self._ready(dataset, None)
         if dataset.isEmpty():
             return self
-        with Training(dataset, Columns.of(self)) as data:
+        with Training(dataset, Columns.of(self), _BLOCK_BYTES) as data:
             return self._learned(data)
 
     @property
@@ -145,10 +151,13 @@ def _split(state: Any, values: Any) -> Any:
     (nodes,) = (trees.left == 0).nonzero()
     is_due = (rows[:, 0] - rows[:, 1] >= values.gracePeriod) & (Forest(trees).node_depths[nodes] < values.maxDepth)
     (due,) = (is_due & (np.count_nonzero(seen.weights, axis=1) > 1)).nonzero()
-    if (room := _most_leaves(values, trees.classes, arities) - len(nodes)) <= 0 or not len(due) or not trees.size:
+    if (room := _most_leaves(values, trees.classes, arities) - len(nodes)) <= 0 or not len(due):
         return state
     rows[due, 1] = rows[due, 0]
-    splits = seen.part(due).best_splits(arities, values.impurity)
+    (useful,) = (seen.means[due].any(axis=(0, 1)) | seen.squares[due].any(axis=(0, 1)) | (arities > 0)).nonzero()
+    if not len(useful):
+        return state
+    splits = seen.part(due, useful).best_splits(arities[useful], values.impurity)
     second, best = np.sort(np.pad(splits.gains, ((0, 0), (1, 0))), axis=1)[:, -2:].T
     widest = math.log2(trees.classes) if values.impurity == "entropy" else 1.0
     bound = widest * np.sqrt(-math.log(values.splitConfidence) / (2 * rows[due, 0]))
@@ -158,8 +167,8 @@ def _split(state: Any, values: Any) -> Any:
         return state
 
     # Until they have rows of their own, the children predict by the weights that they are thought to have had.
-    leaves, feature = due[sure], splits.gains[sure].argmax(axis=1)
-    left, value = splits.left[sure, :, feature], splits.values[sure, feature]
+    leaves, chosen = due[sure], splits.gains[sure].argmax(axis=1)
+    feature, left, value = useful[chosen], splits.left[sure, :, chosen], splits.values[sure, chosen]
     sides = np.stack([left, np.maximum(seen.weights[leaves] - left, 0)], axis=1).reshape(-1, trees.classes)
     children = _leaves(np.pad(sides, ((0, 0), (1, 0))), trees.sets.shape[1])
     arrays = map(np.concatenate, zip(trees[4:], children, strict=True))

@@ -60,8 +60,10 @@ class Observations(NamedTuple):
         squares = self.squares + other.squares + np.square(distances) * share * self.weights[..., None]
         return Observations(weights, self.means + distances * share, squares, self.categories + other.categories)
 
-    def part(self, leaves: np.ndarray) -> Observations:
-        return Observations(*[array[leaves] for array in self])
+    def part(self, leaves: np.ndarray, features: np.ndarray | slice = slice(None)) -> Observations:
+        """`features` must have all that are categorical."""
+        weights, means, squares, categories = (array[leaves] for array in self)
+        return Observations(weights, means[..., features], squares[..., features], categories)
 
     def best_splits(self, arities: np.ndarray, impurity: str) -> Splits:
         """A number is taken to be normal within each class. A category is split from all the others."""

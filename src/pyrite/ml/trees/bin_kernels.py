@@ -37,12 +37,13 @@ def encode(
     widest = 0
     for feature in range(len(starts) - 1):
         widest = max(widest, starts[feature + 1] - starts[feature])
-    start, low, end, place = np.empty(_TILE, np.uintp), np.empty(_TILE, np.uintp), np.empty(_TILE, np.uintp), 0
+    start, low, end = np.empty(_TILE, np.uintp), np.empty(_TILE, np.uintp), np.empty(_TILE, np.uintp)
+    place = 0
     for first in range(0, len(values), _TILE):
         tile = values[first : first + _TILE]
         for n in range(len(tile)):
-            feature = np.uintp(features[np.uintp(place)])
-            start[n], low[n], end[n] = starts[feature], starts[feature], starts[feature + np.uintp(1)]
+            own = np.uintp(features[np.uintp(place)])
+            start[n], low[n], end[n] = starts[own], starts[own], starts[own + np.uintp(1)]
             place = place + 1 if place + 1 < len(features) else 0
         step = 1
         while 2 * step <= widest:

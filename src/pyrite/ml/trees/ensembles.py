@@ -15,12 +15,11 @@ from pyrite.ml.trees import grow_kernels
 from pyrite.ml.trees.binning import Binned, BinnedTraining, Bins
 from pyrite.ml.trees.grower import Grower, Growth, Sampling, in_hand, labels
 from pyrite.ml.trees.losses import Loss
-from pyrite.ml.trees.nodes import FEATURE, ORDERED, UNORDERED, Grove, Rules, means, predictions
+from pyrite.ml.trees.nodes import FEATURE, IMPURITIES, ORDERED, UNORDERED, Grove, Rules, means, predictions
 from pyrite.ml.trees.trees import Trees
 from pyrite.model.tree import new_id
 from pyrite.storage.formats.arrays import offsets_of
 
-_IMPURITIES = "variance", "gini", "entropy"
 _MOST_TREES_AT_ONCE = 32
 
 
@@ -54,7 +53,7 @@ def _grower(data: BinnedTraining, settings: Settings, lists_all: bool) -> Grower
         bins.size,
         settings.subset,
         bool(bins.is_sparse),
-        _IMPURITIES.index(settings.impurity),
+        IMPURITIES.index(settings.impurity),
         1 + (settings.classes or 3),
         settings.max_depth,
         float(settings.min_rows),

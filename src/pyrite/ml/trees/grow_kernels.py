@@ -15,7 +15,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import intrinsic
 
 from pyrite.arrays.jit import jit
@@ -90,7 +89,7 @@ def _prefetch(typing: Any, array: Any, index: Any) -> Any:
         address = builder.gep(context.make_array(array)(context, builder, args[0]).data, [args[1]])
         pointer, number = ir.IntType(8).as_pointer(), ir.IntType(32)
         kind = ir.FunctionType(ir.VoidType(), [pointer, number, number, number])
-        prefetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        prefetch = builder.module.declare_intrinsic("llvm.prefetch", [pointer], kind)
         builder.call(prefetch, [builder.bitcast(address, pointer), number(0), number(3), number(1)])
 
     return types.void(array, types.uintp), generate

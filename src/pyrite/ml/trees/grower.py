@@ -25,7 +25,8 @@ from pyrite.storage.formats.arrays import offsets_of
 
 _LOCAL_BYTES = 4 << 20
 """Of the rows that one task grows subtrees on. Histograms that are smaller than this are not worth a shuffle."""
-_MOST_LOCAL_TASKS = 256
+_LOCAL_TASKS = 8, 256
+"""The fewest and the most."""
 _MOST_HISTOGRAM_BYTES = 2 << 30
 
 
@@ -186,9 +187,7 @@ class Grower:
         """Finish the nodes that are still open."""
         (numbers,) = growth.grove.nodes["is_open"].nonzero()
         before = offsets_of(growth.grove.stats[numbers, 0] * self._row_bytes)
-        share = np.clip(
-            before[-1] / 8, before[-1] / _MOST_LOCAL_TASKS, max(_LOCAL_BYTES, before[-1] / _MOST_LOCAL_TASKS)
-        )
+        share = before[-1] / np.clip(before[-1] / _LOCAL_BYTES, *_LOCAL_TASKS)
         groups = np.split(numbers, np.flatnonzero(np.diff(before[:-1] // share)) + 1)
         join = partial(_subtrees, [growth.grove.part(group) for group in groups], self.rules, self._cells)
         with (
@@ -292,7 +291,7 @@ def _subtrees(roots: list[Grove], rules: Rules, cells: int, number: int, pieces:
     by_node, ends = spans(starts.T.ravel(), counts.T.ravel()), offsets_of(counts.sum(axis=0))
     entries = (by_node << TIMES_BITS | times[by_node]).astype(np.uint32)
     sorting = Sorting(0, entries, np.stack([ends[:-1], ends[1:]], axis=1))
-    return _Local(rules, cells).grow(roots[number].part(slice(None)), rows.codes, rows.y, rows.w, sorting)
+    return _Local(rules, cells).grow(roots[number], rows.codes, rows.y, rows.w, sorting)
 
 
 def _grafted(grove: Grove, groups: list[np.ndarray], subtrees: list[Grove]) -> Grove:

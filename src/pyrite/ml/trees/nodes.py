@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-IMPURITIES = VARIANCE, GINI, ENTROPY = range(3)
+IMPURITIES = "variance", "gini", "entropy"
+VARIANCE, GINI, ENTROPY = range(3)
 CONTINUOUS, ORDERED, UNORDERED = range(3)
 """A feature's bins are cut in their order, cut in the order of their labels, or divided in all ways."""
 
@@ -75,7 +76,7 @@ class Grove(NamedTuple):
     def joined(groves: Sequence[Grove]) -> Grove:
         """End to end. Each node still refers to its own parent and children."""
         if len(groves) == 1:
-            return Grove(*[array.copy() for array in groves[0]])
+            return groves[0]
         # As bytes, since NumPy compares the fields of each structured array with those of the others.
         nodes = np.concatenate([grove.nodes.view(np.uint8) for grove in groves]).view(NODE)
         lengths = [len(grove.nodes) for grove in groves]
