@@ -243,6 +243,18 @@ def test_summaries_of_large_groups(spark, ml):
     assert np.allclose(_matrix(found, "v"), [[np.arange(count).var(ddof=1)] * 50 for count in (2000, 2000, 1000)])
 
 
+def test_a_summary_of_all_rows_counts_each_batch_once(anywhere, ml):
+    constant, varying = ml.array_to_vector(F.array(F.lit(2.0))), ml.array_to_vector(F.array("id"))
+    one = anywhere.range(1).select(constant.alias("joined"))
+    frame = anywhere.range(5000).crossJoin(one).withColumn("v", varying)
+    sums = [Summarizer.sum(each) for each in (constant, frame.joined, frame.v)]
+    assert plain(frame.select(*sums, F.count("*")).first()) == [[10_000], [10_000], [sum(range(5000))], 5000]
+
+    smaller = frame.where(F.col("id") <= F.col("limit").outer()).select(sums[2]).scalar()
+    limits = anywhere.range(1, 4).toDF("limit").select("limit", smaller).orderBy("limit")
+    assert plain(limits.collect()) == [[1, [1]], [2, [3]], [3, [6]]]
+
+
 def test_summaries_in_windows_pivots_and_streams(spark, ml, tmp_path):
     x = _mostly_zeros(6, 2, 1)
     frame = examples(spark, ml, x, id=range(6), g=[0, 1] * 3)

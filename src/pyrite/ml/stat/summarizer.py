@@ -19,7 +19,7 @@ from pyrite.planner import syntax as s
 from pyrite.planner.calls import Apply
 from pyrite.planner.functions import mismatch
 from pyrite.planner.functions.registry import Function, Kind, Part
-from pyrite.planner.groups import REWRITES, Groups, aggregate_call
+from pyrite.planner.groups import REWRITES, Groups, aggregate_call, scalar_call
 from pyrite.sql import Column
 from pyrite.sql import functions as f
 from pyrite.sql.arguments import ColumnOrName, column_expr
@@ -39,7 +39,7 @@ def _checked(args: Sequence[Expr], _: Semantics) -> Sequence[Expr]:
 def _row(_: Apply, vector: str, weight: str) -> str:
     fault = fail("@IllegalArgumentException", quote("A summary can't have a NULL vector, or a negative or NaN weight."))
     weight = typed(weight, t.DOUBLE)
-    is_valid = f"{vector} IS NOT NULL AND {weight} >= 0 AND NOT isnan({weight})"
+    is_valid = f"({weight} = 0 OR {vector} IS NOT NULL AND {weight} > 0 AND NOT isnan({weight}))"
     return struct_of([vector, f"CASE WHEN {is_valid} THEN {weight} WHEN {weight} IS NOT NULL THEN {fault} END"])
 
 
@@ -61,6 +61,7 @@ class _Summary:
             self._struct if is_struct else fields[0].dataType,
             self._finish,
             parts=self._parts,
+            ungrouped=self._by_batches,
             shown=None if is_struct else metrics[0] + "({0})",
         )
         REWRITES[self.function] = self._in_chunks
@@ -89,6 +90,15 @@ class _Summary:
     def _result(self, state: str) -> str:
         struct = self._kernel(totals.finished, self._struct, state, self._state)
         return struct if self._is_struct else field_of(struct, 0)
+
+    def _by_batches(self, call: Apply) -> Apply:
+        def state(call: Apply, vector: str, weight: str) -> str:
+            row = _row(call, vector, weight), _ROWS.elementType
+            return arrow_kernel(totals.of_batch, self._state, row, constants=[self._metrics], stays=True)
+
+        part = Part("", self._merged("list({0}) FILTER (WHERE {0} IS NOT NULL)"), self._merged("list({0})"))
+        states = scalar_call(state, self._state, *call.args)
+        return aggregate_call([part], lambda _, merged: self._result(merged), call.type, states)
 
     def _in_chunks(self, call: Apply, groups: Groups) -> Apply:
         of_chunk = aggregate_call([_LISTED], lambda _, rows: self._of_rows(rows), self._state, *call.args)

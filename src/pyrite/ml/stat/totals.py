@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -12,7 +12,7 @@ from pyrite.ml.core.vector_arrays import VectorArray, items_of, nulls_of
 from pyrite.model import types as t
 from pyrite.model.errors import IllegalArgumentException
 from pyrite.native.buffers import as_arrow, slots
-from pyrite.storage.formats.arrays import lists, offsets_of, structs
+from pyrite.storage.formats.arrays import as_mask, lists, offsets_of, spread, structs
 
 NEEDS = {
     "count": (),
@@ -122,34 +122,50 @@ def of_rows(metrics: Sequence[str], rows: pa.Array) -> pa.Array:
     return _of_states(metrics, len(rows), np.concatenate(owners), pa.concat_arrays(states))
 
 
+def of_batch(metrics: Sequence[str], rows: pa.Array) -> pa.Array:
+    """For rows that are all of one group: their state in the first row, and NULL in the others."""
+    counts = _doubles(rows.flatten()[1]) > 0
+    items = rows if counts.all() else rows.filter(as_mask(counts))
+    return spread(_of_items(metrics, 1, np.zeros(len(items), int), items), np.zeros(1, int), len(rows))
+
+
 def _of_items(metrics: Sequence[str], count: int, groups: np.ndarray, items: pa.Array) -> pa.Array:
     vectors, weights = VectorArray(items.flatten()[0], ""), _doubles(items.flatten()[1])
     sizes, values = _sizes(count, groups, vectors.sizes), vectors.values
-    cells, each = (
-        np.repeat(offsets_of(sizes)[groups], vectors.counts) + vectors.columns,
-        np.repeat(weights, vectors.counts),
-    )
     totals = _Totals.by_group(groups, sizes, np.ones(len(groups)), weights, weights**2)
+    is_full = len(values) == vectors.sizes.sum()
+    cells: Any = slice(None)
+    if is_matrix := is_full and count == 1 and len(values) > 0:
+        values = values.reshape(len(groups), -1)
+    else:
+        cells = np.repeat(offsets_of(sizes)[groups], vectors.counts) + vectors.columns
+        each = np.repeat(weights, vectors.counts)
 
-    def summed(terms: np.ndarray | None) -> np.ndarray:
-        return np.bincount(cells, terms, sizes.sum())
+    def summed(terms: Any) -> np.ndarray:
+        return terms.sum(axis=0) if is_matrix else np.bincount(cells, terms, sizes.sum())
 
-    is_full = not vectors.is_sparse.any()
-    has_zeros = np.zeros(sizes.sum(), bool) if is_full else summed(None) < totals.spread(totals.counts)
+    def weighted(terms: np.ndarray) -> np.ndarray:
+        return weights @ terms if is_matrix else summed(each * terms)
+
+    def extremes(name: str) -> np.ndarray:
+        return _EXTREMES[name].reduce(values) if is_matrix else _extremes(name, cells, values, has_zeros())
+
+    def has_zeros() -> np.ndarray:
+        return summed(None) < totals.spread(totals.counts)
 
     def deviations() -> np.ndarray:
         means = totals.means
-        of_zeros = 0 if is_full else np.where(has_zeros, (totals.spread(totals.weights) - summed(each)) * means**2, 0)
-        return summed(each * (values - means[cells]) ** 2) + of_zeros
+        of_zeros = 0 if is_full else np.where(has_zeros(), (totals.spread(totals.weights) - summed(each)) * means**2, 0)
+        return weighted((values - means[cells]) ** 2) + of_zeros
 
     ways = {
-        "sums": lambda: summed(each * values),
+        "sums": lambda: weighted(values),
         "deviations": deviations,
         "nonzeros": lambda: summed(values != 0),
-        "greatest": lambda: _extremes("greatest", cells, values, has_zeros),
-        "least": lambda: _extremes("least", cells, values, has_zeros),
-        "squares": lambda: summed(each * values**2),
-        "magnitudes": lambda: summed(each * np.abs(values)),
+        "greatest": lambda: extremes("greatest"),
+        "least": lambda: extremes("least"),
+        "squares": lambda: weighted(values**2),
+        "magnitudes": lambda: weighted(np.abs(values)),
     }
     with np.errstate(all="ignore"):
         totals.cells.update((name, way()) for name, way in ways.items() if name in _totals_for(metrics))

@@ -106,6 +106,8 @@ class Function:
     """For a user's function or a model, whatever runs it."""
     inline: Callable[..., Expr] | None = None
     """For a function that is written in SQL: from the analyzer and the arguments, what the call stands for."""
+    ungrouped: Callable[[Apply], Apply] | None = None
+    """For an aggregate: a faster call for where all rows are one group, so that a kernel may sum up each batch."""
 
     @property
     def reads_rows(self) -> bool:

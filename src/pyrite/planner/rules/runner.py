@@ -13,7 +13,7 @@ from pyrite.planner.rules.partitions import prune_partitions
 from pyrite.planner.rules.prune import prune_columns
 from pyrite.planner.rules.pushdown import push_filters
 from pyrite.planner.rules.python import extract_python
-from pyrite.planner.rules.simplify import flatten_unions, merge_limits
+from pyrite.planner.rules.simplify import flatten_unions, merge_limits, use_ungrouped_forms
 from pyrite.planner.rules.sources import filter_sources, limit_sources
 from pyrite.planner.rules.traversal import bottom_up
 
@@ -30,6 +30,7 @@ _NODE_RULES: list[Rule] = [
     filter_sources,
     limit_sources,
     share_computations,
+    use_ungrouped_forms,
 ]
 _PASSES: list[Callable[[Plan], Plan]] = [inline_single_uses, prune_columns, push_filters]
 

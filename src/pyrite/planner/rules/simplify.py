@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from pyrite.planner.plans import Limit, Plan, Union
+from pyrite.model.expressions import OuterReference
+from pyrite.planner.calls import Apply
+from pyrite.planner.plans import Aggregate, Limit, Plan, Union
 
 
 def flatten_unions(plan: Plan) -> Plan:
@@ -18,3 +20,17 @@ def merge_limits(plan: Plan) -> Plan:
         case Limit(int(outer), 0, Limit(inner, offset, child)):
             return Limit(outer if inner is None else min(outer, inner), offset, child)
     return plan
+
+
+def use_ungrouped_forms(plan: Plan) -> Plan:
+    if not isinstance(plan, Aggregate) or plan.keys:
+        return plan
+    faster = {
+        alias.id: alias.replace(child=call.function.ungrouped(call))
+        for alias in plan.aggregates
+        if isinstance(call := alias.child, Apply) and call.function.ungrouped and call.filter is None
+    }
+    # DuckDB groups a correlated subquery by the outer rows.
+    if not faster or any(expr.find(OuterReference) for node in plan.walk() for expr in node.expressions):
+        return plan
+    return plan.replace(aggregates=tuple(faster.get(alias.id, alias) for alias in plan.aggregates))
