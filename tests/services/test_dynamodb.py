@@ -5,6 +5,7 @@ import threading
 import traceback
 import urllib.request
 import uuid
+from contextlib import contextmanager
 from decimal import Decimal
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -109,27 +110,69 @@ def test_modes_and_repeated_keys(spark, table):
     assert values(table.read()) == [(1, "b")]
 
 
-def test_unprocessed_items_are_sent_again(spark, table, endpoint):
-    class Busy(BaseHTTPRequestHandler):
-        """Passes requests on, but only ten items of each."""
+@contextmanager
+def in_front_of(endpoint, habit):
+    """A server whose answer is `habit(operation, request, ask_moto)`. A string is the name of an error."""
 
-        def do_POST(self):
-            request, left = json.loads(self.rfile.read(int(self.headers["Content-Length"]))), []
-            if puts := request.get("RequestItems", {}).get(table.name):
-                left, puts[10:] = puts[10:], []
+    class Handler(BaseHTTPRequestHandler):
+        def ask_moto(self, request):
             headers = {name: self.headers[name] for name in ("X-Amz-Target", "Authorization", "Content-Type")}
             opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
             with opener.open(urllib.request.Request(endpoint, json.dumps(request).encode(), headers)) as response:
-                answer = json.load(response) | ({"UnprocessedItems": {table.name: left}} if left else {})
-            self.send_response(200)
-            self.end_headers()
-            self.wfile.write(json.dumps(answer).encode())
+                return json.load(response)
 
-    with ThreadingHTTPServer((HOST, 0), Busy) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        table.write(spark.range(120), endpoint=f"http://{HOST}:{server.server_port}")
-        server.shutdown()
+        def do_POST(self):
+            request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            answer = habit(self.headers["X-Amz-Target"].partition(".")[2], request, self.ask_moto)
+            self.send_response(400 if isinstance(answer, str) else 200)
+            self.end_headers()
+            self.wfile.write(json.dumps({"__type": answer} if isinstance(answer, str) else answer).encode())
+
+    with ThreadingHTTPServer((HOST, 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        try:
+            yield f"http://{HOST}:{server.server_port}"
+        finally:
+            server.shutdown()
+
+
+def test_unprocessed_items_are_sent_again(spark, table, endpoint):
+    def takes_ten(operation, request, ask_moto):
+        left = []
+        if puts := request.get("RequestItems", {}).get(table.name):
+            left, puts[10:] = puts[10:], []
+        return ask_moto(request) | ({"UnprocessedItems": {table.name: left}} if left else {})
+
+    with in_front_of(endpoint, takes_ten) as busy:
+        table.write(spark.range(120), endpoint=busy)
     assert sorted(values(table.read())) == [(n,) for n in range(120)]
+
+
+def test_a_request_stays_within_16_mb_of_json(spark, table, endpoint):
+    written = []
+
+    def measures(operation, request, ask_moto):
+        if operation != "BatchWriteItem":
+            return ask_moto(request)
+        written.extend(request["RequestItems"][table.name])
+        return "ValidationException" if len(json.dumps(request)) > 16e6 else {"UnprocessedItems": {}}
+
+    with in_front_of(endpoint, measures) as strict:
+        table.write(spark.range(0, 25, 1, 1).selectExpr("id", "repeat('ж', 150000) AS text"), endpoint=strict)
+    assert len(written) == 25
+
+
+def test_an_empty_page_and_long_throttling_do_not_make_a_table_empty(spark, table, endpoint, monkeypatch):
+    monkeypatch.setattr("botocore.retries.standard.ExponentialBackoff.delay_amount", lambda *_: 0)
+    monkeypatch.setattr("pyrite.storage.stores.aws._PAUSE_SECONDS", (0, 0))
+    table.put(1)
+    habits = [*["ProvisionedThroughputExceededException"] * 30, {"Items": [], "LastEvaluatedKey": {"id": {"N": "0"}}}]
+
+    def hesitates(operation, request, ask_moto):
+        return habits.pop(0) if operation == "Scan" and habits else ask_moto(request)
+
+    with in_front_of(endpoint, hesitates) as slow, pytest.raises(AnalysisException, match="already exists"):
+        table.write(spark.range(5), "error", endpoint=slow)
 
 
 def test_keys_never_show(table, capsys):

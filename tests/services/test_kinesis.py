@@ -10,8 +10,10 @@ import uuid
 import boto3
 import pytest
 from moto.core.exceptions import JsonRESTError
+from moto.core.responses import ActionResult
 from moto.kinesis.models import KinesisBackend, kinesis_backends
 from moto.kinesis.responses import KinesisResponse
+from moto.kinesis.utils import decompose_shard_iterator
 from moto.server import ThreadedMotoServer
 from servers import HOST
 from streams import Collected, batches_of, failure_of, rows_of, start_failing
@@ -105,8 +107,52 @@ def test_it_starts_at_the_end_or_at_a_time_and_goes_on_from_its_checkpoint(strea
         assert flat(rows_of(stream.numbers(initialPosition=position))) == [1, 2, 3, 4]
 
 
+def change_pages(monkeypatch, change):
+    """`change(page)` gives what GetRecords answers in place of moto's page."""
+    real = KinesisResponse.get_records
+    monkeypatch.setattr(KinesisResponse, "get_records", lambda response: ActionResult(change(real(response).result)))
+
+
+@pytest.fixture
+def shards_end(stream, monkeypatch):
+    """As on Kinesis, the last page of a closed shard names no next one."""
+
+    def change(page):
+        shard = stream.model.shards[decompose_shard_iterator(page["NextShardIterator"])[1]]
+        return page if shard.is_open or page["Records"] else {"Records": [], "MillisBehindLatest": 0}
+
+    change_pages(monkeypatch, change)
+
+
+def test_a_closed_shard_is_read_until_it_names_no_next_page(stream, shards_end, tmp_path, monkeypatch):
+    stream.put(1)
+    stream.client.split_shard(StreamName=stream.name, ShardToSplit=shard_id(0), NewStartingHashKey=str(2**127))
+    stream.put(2, shard=1)
+    real, habits = KinesisResponse.get_records, ["empty"]
+
+    def get_records(response):
+        if habits and habits.pop():
+            iterator = json.loads(response.body)["ShardIterator"]
+            return ActionResult({"Records": [], "MillisBehindLatest": 0, "NextShardIterator": iterator})
+        return real(response)
+
+    monkeypatch.setattr(KinesisResponse, "get_records", get_records)
+    assert flat(rows_of(stream.numbers(), tmp_path) + rows_of(stream.numbers(), tmp_path)) == [1, 2]
+
+
+def test_a_batch_runs_again_from_short_pages_and_a_record_needs_no_key(stream, tmp_path, monkeypatch):
+    stream.put(1, 2)
+    failure_of(start_failing(stream.frame(), tmp_path))
+    real = KinesisBackend.get_records
+    monkeypatch.setattr(
+        KinesisBackend, "get_records", lambda backend, arn, iterator, _: (*real(backend, arn, iterator, 1)[:2], 0)
+    )
+    change_pages(monkeypatch, lambda page: page | {"Records": [r | {"PartitionKey": None} for r in page["Records"]]})
+    assert [row[:2] for row in rows_of(stream.frame(), tmp_path)] == [(None, b"1"), (None, b"2")]
+
+
 @pytest.mark.parametrize("limit", [None, 2])
-def test_a_shard_waits_for_those_that_it_was_split_or_merged_from(stream, tmp_path, limit):
+def test_a_shard_waits_for_those_that_it_was_split_or_merged_from(stream, shards_end, tmp_path, limit):
     numbers = stream.numbers(maxRecordsPerFetch=limit)
     stream.put(0)
     assert flat(rows_of(numbers, tmp_path)) == [0]

@@ -17,12 +17,13 @@ import pyarrow as pa
 from botocore.config import Config
 
 from pyrite.model import types as t
-from pyrite.model.errors import AnalysisException, SparkRuntimeException, not_implemented
+from pyrite.model.errors import AnalysisException, not_implemented
 from pyrite.native.database import Database
 from pyrite.storage.commit import SaveMode
 from pyrite.storage.files import check_names
 from pyrite.storage.options import Options
 from pyrite.storage.stores import filters as f
+from pyrite.storage.stores.aws import outwait_throttling
 from pyrite.storage.stores.base import Sink, Splits, Store
 from pyrite.storage.stores.dynamodb import items
 from pyrite.storage.stores.rows import batches_of, misfit
@@ -35,7 +36,10 @@ _BATCH_ITEMS = 25
 _KEY_BYTES = 2048
 _MAX_PROJECTED = 300
 _MAX_FILTERS = 20
-_MAX_FRUITLESS_TRIES = 12
+# A request has at most 16 MB of JSON, which is at most twice as long as what `ascii` makes of it.
+_BATCH_CHARACTERS = 6 << 20
+# One page of a scan takes a small table's capacity for a minute.
+_THROTTLED_SECONDS = 600
 _CLIENT_OPTIONS = {
     "region_name": "region",
     "aws_access_key_id": "accessKey",
@@ -64,13 +68,13 @@ class DynamoDb(Store):
 
     def _client(self) -> closing[Any]:
         session = boto3.Session(**{name: self.options.find(option) for name, option in _CLIENT_OPTIONS.items()})
-        config = Config(retries={"mode": "standard", "max_attempts": 10}, parameter_validation=False)
+        config = Config(retries={"mode": "standard", "total_max_attempts": 5}, parameter_validation=False)
         return closing(session.client("dynamodb", endpoint_url=self.options.find("endpoint"), config=config))
 
     @cached_property
     def _description(self) -> dict[str, Any]:
         with self._client() as client:
-            return client.describe_table(TableName=self._table)["Table"]
+            return outwait_throttling(_THROTTLED_SECONDS, client.describe_table, TableName=self._table)["Table"]
 
     @property
     def _keys(self) -> dict[str, str]:
@@ -80,11 +84,17 @@ class DynamoDb(Store):
         return {key["AttributeName"]: tags[key["AttributeName"]] for key in keys}
 
     def _items(self, request: Request) -> Iterator[items.Value]:
+        """A page may be empty although there are later items."""
         is_consistent = self.options.flag("stronglyConsistentReads", True)
+        request = request | {"TableName": self._table, "ConsistentRead": is_consistent}
         with self._client() as client:
-            pages = client.get_paginator("query" if "KeyConditionExpression" in request else "scan")
-            for page in pages.paginate(TableName=self._table, ConsistentRead=is_consistent, **request):
+            read = client.query if "KeyConditionExpression" in request else client.scan
+            while True:
+                page = outwait_throttling(_THROTTLED_SECONDS, read, **request)
                 yield from page["Items"]
+                if not page.get("LastEvaluatedKey"):
+                    return
+                request["ExclusiveStartKey"] = page["LastEvaluatedKey"]
 
     def _segments(self) -> list[Request]:
         fitting = max(Database.current().engine.cores, self._description.get("TableSizeBytes", 0) // _SEGMENT_BYTES)
@@ -155,12 +165,8 @@ class DynamoDb(Store):
             if not items.is_writable(field.dataType):
                 message = f"DynamoDB can't hold `{field.name}`, which is {t.sql_name(field.dataType)}."
                 raise AnalysisException(message, "UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE")
-        if mode is not SaveMode.APPEND:
-            with self._client() as client:
-                if client.scan(TableName=self._table, Limit=1, ConsistentRead=True)["Items"] and self.leaves_alone(
-                    mode
-                ):
-                    return None
+        if mode is not SaveMode.APPEND and any(self._items({"Limit": 1})) and self.leaves_alone(mode):
+            return None
         return _ItemSink(self, schema)
 
 
@@ -207,25 +213,24 @@ class _ItemSink(Sink):
         keys = list(self._store._keys)
         # A request must not name a key twice. The later row wins, as it would across requests.
         pending: dict[Hashable, items.Value] = {}
+        size = 0
         with self._store._client() as client:
             for row in (row for batch in batches for row in batch.to_pylist()):
-                pending[tuple(row[key] for key in keys)] = items.encode(row, self._schema)["M"]
-                if len(pending) == _BATCH_ITEMS:
+                pending[tuple(row[key] for key in keys)] = item = items.encode(row, self._schema)["M"]
+                size += len(ascii(item))
+                if len(pending) == _BATCH_ITEMS or size > _BATCH_CHARACTERS:
                     self._put(client, list(pending.values()))
-                    pending.clear()
+                    pending, size = {}, 0
             self._put(client, list(pending.values()))
 
     def _put(self, client: Any, some: Sequence[items.Value]) -> None:
-        """A busy table takes only some of the items, and gives the rest back."""
+        """A busy table takes only some of the items, and gives the rest back. If it takes none, it raises."""
         table = self._store._table
         requests = [{"PutRequest": {"Item": item}} for item in some]
-        tries = 0
+        pause = 0.05
         while requests:
-            left = client.batch_write_item(RequestItems={table: requests})["UnprocessedItems"]
+            answer = outwait_throttling(_THROTTLED_SECONDS, client.batch_write_item, RequestItems={table: requests})
             # The table may have been named by its ARN.
-            left = [request for each in left.values() for request in each]
-            tries = tries + 1 if len(left) == len(requests) else 0
-            if tries == _MAX_FRUITLESS_TRIES:
-                raise SparkRuntimeException(f"DynamoDB keeps refusing items for {table}. Raise its write capacity.")
-            if requests := left:
-                time.sleep(random.uniform(0.5, 1) * min(0.05 * 2**tries, 20))
+            if requests := [request for each in answer["UnprocessedItems"].values() for request in each]:
+                time.sleep(random.uniform(0.5, 1) * pause)
+                pause = min(2 * pause, 5)

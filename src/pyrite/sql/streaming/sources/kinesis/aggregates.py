@@ -13,7 +13,7 @@ _KEYS, _RECORDS = 1, 3
 _KEY_INDEX, _DATA = 1, 3
 
 
-def unpacked(key: str, data: bytes) -> list[tuple[str, bytes]]:
+def unpacked(key: str | None, data: bytes) -> list[tuple[str | None, bytes]]:
     """The partition key and the data of each of the user's records in one of Kinesis's."""
     if not data.startswith(_MARK):
         return [(key, data)]

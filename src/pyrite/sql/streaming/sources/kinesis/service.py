@@ -11,6 +11,7 @@ from botocore.config import Config
 from botocore.exceptions import ClientError
 
 from pyrite.storage.options import Options
+from pyrite.storage.stores.aws import outwait_throttling
 
 Record = dict[str, Any]
 
@@ -22,7 +23,6 @@ _CLIENT_OPTIONS = {
 }
 # A shard takes five reads a second.
 _READ_INTERVAL_SECONDS = 0.2
-_THROTTLED = ("ProvisionedThroughputExceededException", "LimitExceededException", "KMSThrottlingException")
 _THROTTLED_SECONDS = 60
 
 
@@ -37,9 +37,9 @@ class Summary(NamedTuple):
 class Page(NamedTuple):
     records: list[Record]
     is_at_tip: bool
-    """Whether the shard had no later records."""
+    """Whether the reader has caught up. A page that was cut at 10 MB may say so too, if the rest is recent."""
     has_ended: bool
-    """Whether it never will."""
+    """Whether the shard is closed and has no later records."""
 
 
 def client_of(service: str, options: Options, endpoint: str | None) -> Any:
@@ -54,15 +54,7 @@ class Service:
         self._stream = {"StreamARN" if stream.startswith("arn:") else "StreamName": stream}
 
     def call(self, method: str, **request: Any) -> dict[str, Any]:
-        """boto3 gives up on throttling within seconds, but one large read uses up a shard's allowance for five."""
-        began = time.monotonic()
-        while True:
-            try:
-                return getattr(self._client, method)(**request)
-            except ClientError as error:
-                if error.response["Error"]["Code"] not in _THROTTLED or time.monotonic() - began > _THROTTLED_SECONDS:
-                    raise
-                time.sleep(_READ_INTERVAL_SECONDS)
+        return outwait_throttling(_THROTTLED_SECONDS, getattr(self._client, method), **request)
 
     def summary(self) -> Summary:
         asked = time.time()

@@ -220,7 +220,7 @@ class Kinesis(StreamSource):
             self._cursors[shard] = Cursor(self._service, shard, place.after, since)
         records, is_at_tip, has_ended = self._cursors[shard].read(limit)
         is_closed = "EndingSequenceNumber" in description["SequenceNumberRange"]
-        place = place._replace(has_ended=has_ended or (is_closed and is_at_tip and not records))
+        place = place._replace(has_ended=has_ended)
         if records:
             place = Place(
                 records[-1]["SequenceNumber"], place.taken + len(records), _arrival(records[-1]), place.has_ended
@@ -228,7 +228,7 @@ class Kinesis(StreamSource):
         if is_at_tip:
             place = place._replace(known=asked)
         is_past = bool(records) and _arrival(records[-1]) > goal
-        return records, place, is_past or (is_at_tip and not is_closed)
+        return records, place, is_past or (is_at_tip and not (is_closed and records))
 
     def _check_retention(self, shard: str, place: Place) -> None:
         """Kinesis silently goes on from its oldest record. While it has the last one that was read, none is lost."""
@@ -255,7 +255,7 @@ class Kinesis(StreamSource):
                 page = cursor.read(min(_PAGE_RECORDS, wanted - len(records)))
                 inside = [each for each in page.records if int(each["SequenceNumber"]) <= int(place.after or 0)]
                 records += inside
-                if page.is_at_tip or len(inside) < len(page.records):
+                if page.has_ended or (page.is_at_tip and not page.records) or len(inside) < len(page.records):
                     break
             if len(records) < wanted:
                 what = f"Kinesis has trimmed {wanted - len(records)} records of {shard} that a batch had begun with."
@@ -272,7 +272,7 @@ class Kinesis(StreamSource):
             (key, data, self._name, shard, record["SequenceNumber"], record["ApproximateArrivalTimestamp"])
             for shard in sorted(found)
             for record in found[shard]
-            for key, data in unpacked(record["PartitionKey"], record["Data"])
+            for key, data in unpacked(record.get("PartitionKey"), record["Data"])
         )
 
     def rows(self, step: Step, start: Offset, end: Offset) -> p.Plan:
