@@ -336,6 +336,21 @@ def test_a_new_leader_and_a_short_outage_lose_and_repeat_nothing(kafka):
 
 
 @on_mock
+def test_the_choice_of_a_new_leader_is_waited_for(spark, kafka, monkeypatch):
+    monkeypatch.setattr("pyrite.storage.stores.kafka.client._PATIENCE_SECONDS", 0.3)
+    topic = kafka.topic(1)
+
+    def lose_leader():
+        kafka.set_leader(topic, 0, -1)
+        threading.Timer(1, kafka.set_leader, [topic, 0, 1]).start()
+
+    lose_leader()
+    kafka.write(spark.sql("SELECT '1' AS value"), topic=topic)
+    lose_leader()
+    assert stored(kafka.read(subscribe=topic)) == [1]
+
+
+@on_mock
 def test_a_cluster_that_fails_or_refuses_stops_the_query(spark, kafka):
     topic, row = kafka.topic(1), spark.sql("SELECT '1' AS value")
     kafka.refuse(PRODUCE, KafkaError.TOPIC_AUTHORIZATION_FAILED)

@@ -31,6 +31,8 @@ _PATIENCE_OPTIONS = (
 )
 _PATIENCE_SECONDS = 10
 _FIRST_CONTACT_SECONDS = 3
+# A cluster notices only after 9 to 18 seconds that a broker has died, and then chooses new leaders.
+_FAILOVER_SECONDS = 60
 _INTERNAL = ("__consumer_offsets", "__transaction_state", "__share_group_state")
 _FORBIDDEN = (KafkaError.TOPIC_AUTHORIZATION_FAILED, KafkaError.TOPIC_EXCEPTION)
 
@@ -39,9 +41,10 @@ class Client:
     def __init__(self, kind: type, properties: Properties, options: Options) -> None:
         self._options = options
         given = [options.parsed(name, positive_int, 0) / 1000 for name in _PATIENCE_OPTIONS]
-        self.patience = max(given) or _PATIENCE_SECONDS
+        self._patience = max(given) or _PATIENCE_SECONDS
         """How many seconds the cluster may take to answer."""
-        self._may_give_up_early = not any(given)
+        self._may_give_up_early = self._awaits_failover = not any(given)
+        self._last_sign_of_life = 0.0
         self._troubles: dict[int, str] = {}
         """What the client has last reported by itself, by error code."""
         troubles = self._troubles
@@ -63,6 +66,20 @@ class Client:
     def _serve_callbacks(self) -> None:
         self._client.poll(0)
 
+    def is_overdue(self, since: float) -> bool:
+        """Whether to stop waiting for what was asked at that time. A cluster with a live broker gets longer."""
+        now = time.monotonic()
+        if now - max(since, self._last_sign_of_life) < self._patience:
+            return False
+        if not self._awaits_failover or now - since > _FAILOVER_SECONDS:
+            return True
+        try:
+            self._client.list_topics(timeout=_FIRST_CONTACT_SECONDS)
+        except KafkaException:
+            return True
+        self._last_sign_of_life = time.monotonic()
+        return False
+
     def ask(self, request: Callable[[float], T]) -> T:
         """Call `request`, with a timeout, until it succeeds."""
         retries = self._options.parsed("fetchOffset.numRetries", int, 0)
@@ -70,12 +87,12 @@ class Client:
         began = time.monotonic()
         for attempt in count(1):
             try:
-                answer = request(min(max(1, time.monotonic() - began), self.patience))
+                answer = request(min(max(1, time.monotonic() - began), self._patience))
             except KafkaException as error:
                 reason: KafkaError = error.args[0]
                 self._serve_callbacks()
                 is_absent = self._may_give_up_early and KafkaError._ALL_BROKERS_DOWN in self._troubles
-                is_late = time.monotonic() - began >= (_FIRST_CONTACT_SECONDS if is_absent else self.patience)
+                is_late = time.monotonic() - began >= _FIRST_CONTACT_SECONDS if is_absent else self.is_overdue(began)
                 if reason.code() in _FORBIDDEN:
                     raise self.failure(f"refuses the request: {reason.str()}") from None
                 if is_late and attempt >= retries:

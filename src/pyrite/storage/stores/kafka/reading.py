@@ -141,7 +141,7 @@ class Reader(Cluster):
                 now = time.monotonic()
                 if records:
                     moved = reviewed = now
-                elif self._left and now - moved > self.patience:
+                elif self._left and self.is_overdue(moved):
                     waiting = next(iter(self._left.values()))
                     raise self.failure(f"does not send the offset {waiting.start} of {named(waiting.partition)}")
                 elif now - reviewed > _REVIEW_SECONDS:

@@ -167,7 +167,7 @@ class _Writer(Client):
                 (self._client.flush if count == 1 else self._client.poll)(_POLL_SECONDS)
                 if len(self._client) < waiting:
                     waiting, moved = len(self._client), time.monotonic()
-                elif time.monotonic() - moved > self.patience:
+                elif self.is_overdue(moved):
                     raise self.failure(f"has not acknowledged {waiting} records")
         if self._refusals:
             raise self.failure(self._refusals[0])
