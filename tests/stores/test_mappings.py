@@ -4,10 +4,13 @@ import datetime as dt
 import json
 import random
 from decimal import Decimal
+from unittest.mock import MagicMock, Mock
 
 import pyarrow as pa
 import pytest
-from cassandra import cqltypes
+from cassandra import Timeout, cqltypes
+from cassandra.cluster import ResponseFuture
+from cassandra.protocol import ReadTimeoutErrorMessage, WriteTimeoutErrorMessage
 
 from pyrite.errors import IllegalArgumentException, PySparkException
 from pyrite.sql import datasource as ds
@@ -16,6 +19,7 @@ from pyrite.storage.stores import cassandra, hbase
 from pyrite.storage.stores.rows import batches_of
 
 UUID = "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11"
+RESPONSES = {"required_responses": 2, "received_responses": 1}
 MOMENT = dt.datetime(1960, 1, 2, 3, 4, 5, 6000, dt.UTC)
 
 
@@ -40,6 +44,7 @@ def test_token_ranges_hold_each_token_once():
         ("BytesType", "binary", b"\0"),
         ("SimpleDateType", "date", dt.date(1960, 1, 2)),
         ("TimestampType", "timestamp", MOMENT),
+        ("TimestampType", "timestamp", dt.datetime(9999, 12, 31, 23, 59, 59, 999000, dt.UTC)),
         ("TimeType", "bigint", 123),
         ("SetType(Int32Type)", "array<int>", [1, 2]),
         ("MapType(UUIDType,ListType(DoubleType))", "map<string,array<double>>", [(UUID, [0.5])]),
@@ -54,6 +59,23 @@ def test_cassandras_types(marshal, kind, value):
     stored = cql.from_binary(cql.to_binary(cassandra.to_driver(value, cql), 4), 4)
     table = pa.Table.from_batches(batches_of([[cassandra.from_driver(stored, cql)]], schema))
     assert table["c"].to_pylist() == [value]
+
+
+def test_a_double_in_a_decimal_of_cassandra_has_its_short_digits():
+    cql = cqltypes.DecimalType
+    assert cql.from_binary(cql.to_binary(cassandra.to_driver(0.1, cql), 4), 4) == Decimal("0.1")
+
+
+@pytest.mark.parametrize("kind", [ReadTimeoutErrorMessage, WriteTimeoutErrorMessage])
+def test_a_request_on_which_a_replica_of_cassandra_times_out_is_repeated(kind):
+    """The driver's own request asks the policy, and is answered with a timeout each time."""
+    session = MagicMock()
+    request = ResponseFuture(session, Mock(), Mock(), None, retry_policy=cassandra.Retries(3))
+    for _ in range(4):
+        request._set_result(None, None, None, kind(0, "", {"consistency": 1, "write_type": 0} | RESPONSES))
+    assert session.submit.call_count == 3
+    with pytest.raises(Timeout):
+        request.result()
 
 
 @pytest.mark.parametrize(

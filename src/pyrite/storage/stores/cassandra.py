@@ -20,7 +20,7 @@ from cassandra.cluster import EXEC_PROFILE_DEFAULT, Cluster, ExecutionProfile
 from cassandra.concurrent import execute_concurrent_with_args
 from cassandra.cqltypes import TupleType, UserType
 from cassandra.metadata import protect_name
-from cassandra.policies import DCAwareRoundRobinPolicy, TokenAwarePolicy
+from cassandra.policies import DCAwareRoundRobinPolicy, RetryPolicy, TokenAwarePolicy
 from cassandra.query import UNSET_VALUE, tuple_factory
 
 from pyrite.model import types as t
@@ -95,7 +95,8 @@ def from_driver(value: Any, cql: CqlType) -> Any:
         case "time":
             return value.nanosecond_time
         case "timestamp":
-            return value.replace(tzinfo=dt.UTC)
+            # The driver counts seconds in a float, which is some microseconds off in far years.
+            return value.replace(tzinfo=dt.UTC, microsecond=0) + dt.timedelta(microseconds=round(value.microsecond, -3))
     return value
 
 
@@ -117,6 +118,8 @@ def to_driver(value: Any, cql: CqlType) -> Any:
             return uuid.UUID(value)
         case "varint" if value == int(value):
             return int(value)
+        case "decimal" if isinstance(value, float):
+            return Decimal(repr(value))  # The driver would write 0.1 with 55 digits.
     return value
 
 
@@ -125,6 +128,18 @@ def token_ranges(ring: Sequence[int], whole: Range, least: int) -> list[Range]:
     lowest, highest = whole
     even = (lowest + (highest - lowest) * n // least for n in range(least))
     return list(pairwise(sorted({*ring, *even, highest})))
+
+
+class Retries(RetryPolicy):
+    """The driver gives up on a busy replica at once. All statements here can be repeated."""
+
+    def __init__(self, count: int) -> None:
+        self._count = count
+
+    def on_read_timeout(self, *_: Any, retry_num: int, **__: Any) -> tuple[int, None]:
+        return self.RETRY if retry_num < self._count else self.RETHROW, None
+
+    on_write_timeout = on_read_timeout
 
 
 class _Split(NamedTuple):
@@ -170,6 +185,7 @@ class Cassandra(Store):
         level = options.choice(f"{_PREFIX}{direction}.consistency.level", levels, default)
         profile = ExecutionProfile(
             TokenAwarePolicy(DCAwareRoundRobinPolicy(options.text(f"{_PREFIX}connection.localDC", ""))),
+            retry_policy=Retries(options.parsed(f"{_PREFIX}query.retry.count", int, 60)),
             consistency_level=ConsistencyLevel.name_to_value[level.upper()],
             request_timeout=options.parsed(f"{_PREFIX}read.timeoutMS", int, 120_000) / 1000,
             row_factory=tuple_factory,
@@ -250,7 +266,8 @@ class Cassandra(Store):
                     raise AnalysisException("Overwriting first empties the table. Set confirm.truncate to allow that.")
                 session.execute(f"TRUNCATE {self._name}")
             elif mode is not SaveMode.APPEND:
-                has_rows = session.execute(f"SELECT * FROM {self._name} LIMIT 1").one() is not None
+                # The result's `one` would look only at the first page, which may be empty.
+                has_rows = any(session.execute(f"SELECT * FROM {self._name} LIMIT 1"))
                 if has_rows and self.leaves_alone(mode):
                     return None
         return _RowSink(self, schema.names)

@@ -25,7 +25,10 @@ KeyRange = tuple[bytes, bytes]
 """From the first key up to the second, which is empty if there is no end."""
 
 _MAPPING = "hbase.columns.mapping"
-_PUTS_AT_ONCE = 1000
+_ROWS_AT_ONCE = 10_000
+# The server takes frames of 2 MB.
+_PUT_BYTES = 1 << 20
+_CELL_OVERHEAD = 32
 _EPOCH = dt.datetime(1970, 1, 1, tzinfo=dt.UTC)
 _MILLISECOND = dt.timedelta(milliseconds=1)
 # As Java's `Bytes` has them.
@@ -158,6 +161,7 @@ class HBase(Store):
 
     @contextmanager
     def _opened(self) -> Iterator[Any]:
+        """The server drops a connection that is idle for a minute, so none may wait for the rest of the query."""
         connection = happybase.Connection(
             self._host,
             self.options.parsed("hbase.thrift.port", int, 9090),
@@ -190,10 +194,15 @@ class HBase(Store):
 
     def _read(self, schema: t.StructType, keys: KeyRange) -> Iterator[pa.RecordBatch]:
         cells = [column.cell for column in self._columns if column.cell]
-        with self._opened() as table:
-            found = table.scan(row_start=keys[0], row_stop=keys[1] or None, columns=cells or None)
+        start, stop = keys
+        while not stop or start < stop:
+            with self._opened() as table:
+                found = list(table.scan(start, stop or None, columns=cells or None, limit=_ROWS_AT_ONCE))
             rows = ([c.decode(row.get(c.cell) if c.cell else key) for c in self._columns] for key, row in found)
             yield from batches_of(rows, schema)
+            if len(found) < _ROWS_AT_ONCE:
+                return
+            start = found[-1][0] + b"\0"
 
     def sink(self, schema: t.StructType, mode: SaveMode, partition_by: Sequence[str]) -> Sink:
         """The connector's programs write with no mode, and mean to append."""
@@ -216,10 +225,21 @@ class _PutSink(Sink):
         self._columns = columns
 
     def write(self, batches: Iterator[pa.RecordBatch]) -> None:
-        key = self._store._key
-        with self._store._opened() as table, table.batch(batch_size=_PUTS_AT_ONCE) as puts:
-            for row in (row for batch in batches for row in batch.to_pylist()):
-                cells = {c.cell: c.encode(row[c.field.name]) for c in self._columns if row[c.field.name] is not None}
-                if row[key.field.name] is None or not cells:
-                    raise ValueError("HBase can't hold a row whose key is NULL, or whose other columns all are.")
-                puts.put(key.encode(row[key.field.name]), cells)
+        for batch in filter(len, batches):
+            with self._store._opened() as table:
+                self._put(table.batch(), batch.to_pylist())
+
+    def _put(self, puts: Any, rows: Sequence[dict[str, Any]]) -> None:
+        key_column, waiting = self._store._key, 0
+        for row in rows:
+            cells = {c.cell: c.encode(row[c.field.name]) for c in self._columns if row[c.field.name] is not None}
+            if row[key_column.field.name] is None or not cells:
+                raise ValueError("HBase can't hold a row whose key is NULL, or whose other columns all are.")
+            key = key_column.encode(row[key_column.field.name])
+            size = len(key) + sum(len(cell or b"") + len(data) + _CELL_OVERHEAD for cell, data in cells.items())
+            if waiting + size > _PUT_BYTES:
+                puts.send()
+                waiting = 0
+            puts.put(key, cells)
+            waiting += size
+        puts.send()
