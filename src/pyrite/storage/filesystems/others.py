@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
 from datetime import timedelta
 from typing import Any
 from urllib.parse import urlsplit
 
-from pyrite.model.errors import IllegalArgumentException, PySparkImportError, not_implemented
+from pyrite.model.errors import IllegalArgumentException, PySparkImportError, SparkRuntimeException, not_implemented
+from pyrite.storage.filesystems.base import Entry
 from pyrite.storage.filesystems.remote import Remote, renamed
 from pyrite.storage.filesystems.settings import HadoopSettings
 
@@ -72,14 +74,51 @@ class Hdfs(Remote):
             "host": self.url if self.authority else "default",
             "port": 0,
             "user": os.getenv("HADOOP_USER_NAME"),
-            "replication": int(extra.get("dfs.replication", 3)),
+            "replication": int(extra.get("dfs.replication", 0)),  # With 0, that of hdfs-site.xml.
             "extra_conf": extra,
         }
+
+    def inner(self, path: str) -> str:
+        return super().inner(path) or "/"
 
     def connect(self) -> Any:
         from pyarrow.fs import HadoopFileSystem
 
         return HadoopFileSystem(**self.arguments)
+
+    def stat(self, path: str) -> Entry | None:
+        """pyarrow says "not found" after any error, such as a name node that is down. A listing tells them apart."""
+        entry = super().stat(path)
+        if entry is None and self._listed(path) is not None:
+            return super().stat(path)
+        return entry
+
+    def _listed(self, folder: str) -> list[Entry] | None:
+        try:
+            return self._select(folder, allow_not_found=False)
+        except FileNotFoundError:
+            return None
+
+    def children(self, folder: str) -> list[Entry]:
+        return self._listed(folder) or []
+
+    def walk(self, folder: str, enters: Callable[[str], bool] = lambda name: True) -> list[Entry]:
+        """Folder by folder, as one that is deleted meanwhile would fail the whole of a recursive listing."""
+        files = []
+        for entry in self.children(folder):
+            if not entry.is_folder:
+                files.append(entry)
+            elif enters(os.path.basename(entry.path)):
+                files += self.walk(entry.path, enters)
+        return files
+
+    def delete_file(self, path: str) -> None:
+        """libhdfs reports a file that is not there as an I/O error."""
+        try:
+            super().delete_file(path)
+        except SparkRuntimeException:
+            if self.exists(path):
+                raise
 
 
 class Alluxio(Remote):

@@ -89,16 +89,16 @@ class Remote(FileSystem):
             info = client.get_file_info(inner)
         return None if info.type == FileType.NotFound else self._entry(info, path)
 
-    def _select(self, folder: str, recursive: bool) -> list[Entry]:
+    def _select(self, folder: str, recursive: bool = False, allow_not_found: bool = True) -> list[Entry]:
         from pyarrow.fs import FileSelector
 
         with self.calling(folder) as (client, inner):
-            infos = client.get_file_info(FileSelector(inner, allow_not_found=True, recursive=recursive))
+            infos = client.get_file_info(FileSelector(inner, allow_not_found=allow_not_found, recursive=recursive))
         start = len(inner.strip("/"))
         return [self._entry(info, f"{folder}/{info.path.strip('/')[start:].lstrip('/')}") for info in infos]
 
     def children(self, folder: str) -> list[Entry]:
-        return self._select(folder, recursive=False)
+        return self._select(folder)
 
     def walk(self, folder: str, enters: Callable[[str], bool] = lambda name: True) -> list[Entry]:
         files = [entry for entry in self._select(folder, recursive=True) if not entry.is_folder]
