@@ -79,9 +79,6 @@ class Topology:
         with self.partitions.blocks.map(_changed, self.is_reversed, change, args) as edges:
             return Topology.of(self.vertices, edges, self.num_edges, layout)
 
-    def free(self) -> None:
-        self.partitions.blocks.free()
-
     @cached_property
     def taking_part(self) -> Array | None:
         """The listed vertices, and those that only edges name. None if these are all numbers."""
@@ -91,10 +88,11 @@ class Topology:
 
     @property
     def has_unlisted_ends(self) -> bool:
-        return self.vertices.mask is not None and not np.array_equal(self.taking_part, self.vertices.mask)  # type: ignore[arg-type]
+        return self.taking_part is not None and int(np.count_nonzero(self.taking_part)) > self.vertices.length
 
     def between_listed(self) -> Topology:
-        return self.masked(self.vertices.mask) if self.has_unlisted_ends else self  # type: ignore[arg-type]
+        mask = self.vertices.mask
+        return self.masked(mask) if mask is not None and self.has_unlisted_ends else self
 
     def degrees(self, end: int) -> Array:
         """How many edges have each vertex at this end."""
