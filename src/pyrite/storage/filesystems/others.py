@@ -47,6 +47,14 @@ class Gcs(Remote):
             raise not_implemented(f"a Google key file other than the one that {_KEY_FILE_VARIABLE} names")
         return GcsFileSystem(**self.arguments, retry_time_limit=timedelta(minutes=1))
 
+    def children(self, folder: str) -> list[Entry]:
+        """From all that is below it. Asked for one level, pyarrow leaves out the folders that have no marker object."""
+        found: dict[str, Entry] = {}
+        for entry in self._select(folder, recursive=True):
+            name, _, below = entry.path[len(folder) + 1 :].partition("/")
+            found.setdefault(name, Entry(f"{folder}/{name}", 0, 0, is_folder=True) if below else entry)
+        return list(found.values())
+
     def delta_options(self) -> dict[str, str]:
         return {"google_service_account": self._key_file} if self._key_file else {}
 
