@@ -50,6 +50,19 @@ def test_a_delta_table_with_concurrent_writers(sql, bucket):
     assert any(path.endswith("checkpoint.parquet") for path in files_in(bucket))
 
 
+def test_delta_with_the_keys_of_an_aws_profile(spark, s3_bucket, tmp_path, monkeypatch):
+    settings = s3_bucket.settings
+    keys = f"aws_access_key_id={settings['fs.s3a.access.key']}\naws_secret_access_key={settings['fs.s3a.secret.key']}"
+    (tmp_path / "credentials").write_text(f"[default]\n{keys}\n")
+    monkeypatch.setenv("AWS_SHARED_CREDENTIALS_FILE", str(tmp_path / "credentials"))
+    # A client that ignores the profile must not ask for the machine's identity.
+    for name in ("AWS_METADATA_ENDPOINT", "AWS_EC2_METADATA_SERVICE_ENDPOINT"):
+        monkeypatch.setenv(name, settings["fs.s3a.endpoint"])
+    place = {"format": "delta", "path": f"{s3_bucket.url}/t", "fs.s3a.endpoint": settings["fs.s3a.endpoint"]}
+    spark.range(3).write.save(**place)
+    assert spark.read.load(**place).count() == 3
+
+
 def test_keys_in_a_tables_options_do_not_show(spark, s3_bucket):
     options = ", ".join(f"'{key}' = '{value}'" for key, value in s3_bucket.settings.items())
     for name in ("delta", "parquet"):

@@ -146,6 +146,12 @@ def test_files_that_are_ruled_out_are_not_opened(read, write, path):
         read().count()
 
 
+def test_a_client_that_would_ignore_deletion_vectors_is_refused(spark, tmp_path, monkeypatch):
+    monkeypatch.setattr("deltalake.__version__", "1.6.0")
+    with fails("1.6.0 is too old"):
+        spark.read.format("delta").load(str(tmp_path))
+
+
 def test_deletion_vectors(spark, read, path):
     write_deltalake(path, pa.table({"v": range(6)}), configuration={"delta.enableDeletionVectors": "true"})
     delete_by_vector(path, 1, [0, 3])

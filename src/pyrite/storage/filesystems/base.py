@@ -5,7 +5,7 @@ from __future__ import annotations
 import io
 import os
 from collections.abc import Callable, Iterable
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -108,6 +108,12 @@ class FileSystem:
     def delta_options(self) -> dict[str, str]:
         """deltalake's `storage_options`."""
         return {}
+
+    def obstore_arguments(self) -> dict[str, Any]:
+        """Those of obstore's `from_url`, through which Delta's commits are written."""
+        config = {key.lower(): value for key, value in self.delta_options().items()}
+        plain = [config.pop(key) for key in list(config) if key.endswith("allow_http")]
+        return {"config": config, "client_options": {"allow_http": "true" in plain}}
 
     def iceberg_properties(self) -> dict[str, str]:
         """The properties of pyiceberg's FileIO."""

@@ -34,6 +34,8 @@ _DELTA_NAMES = _VARIABLES | {
     "anonymous": "AWS_SKIP_SIGNATURE",
     "role_arn": "AWS_IAM_ROLE_ARN",
 }
+# Without it, deltalake asks the AWS SDK's chain only if there is no endpoint.
+_USES_CHAIN = "AWS_FORCE_CREDENTIAL_LOAD"
 
 
 class _BucketSettings:
@@ -84,8 +86,29 @@ class S3(Remote):
         return "s3" + path[len(self.scheme) :]
 
     def delta_options(self) -> dict[str, str]:
-        is_plain = self.arguments.get("endpoint_override", "").startswith("http:")
-        return renamed(self.arguments, _DELTA_NAMES) | ({"AWS_ALLOW_HTTP": "true"} if is_plain else {})
+        with self.calling(self.url) as (client, _):
+            region = {"region": client.region}  # deltalake and obstore don't look up a bucket's own.
+        options = renamed(self.arguments | region, _DELTA_NAMES)
+        if self.arguments.get("endpoint_override", "").startswith("http:"):
+            options["AWS_ALLOW_HTTP"] = "true"
+        if not self.arguments.keys() & {"access_key", "anonymous"}:
+            options[_USES_CHAIN] = "true"
+        return options
+
+    def obstore_arguments(self) -> dict[str, Any]:
+        """obstore reads no profiles and assumes no roles, so boto3 does that for it."""
+        arguments = super().obstore_arguments()
+        if not arguments["config"].pop(_USES_CHAIN.lower(), None):
+            return arguments
+        import boto3
+        from obstore.auth.boto3 import Boto3CredentialProvider, StsCredentialProvider
+
+        session = boto3.Session(region_name=arguments["config"]["aws_region"])
+        if role := arguments["config"].pop("aws_iam_role_arn", None):
+            names = {"session_name": "RoleSessionName", "external_id": "ExternalId"}
+            request = {"RoleArn": role, "RoleSessionName": "pyrite"} | renamed(self.arguments, names)
+            return arguments | {"credential_provider": StsCredentialProvider(session, **request)}
+        return arguments | {"credential_provider": Boto3CredentialProvider(session)}
 
     def iceberg_properties(self) -> dict[str, str]:
         return renamed(self.arguments, _ICEBERG_NAMES)

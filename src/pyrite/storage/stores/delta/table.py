@@ -11,11 +11,12 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+import deltalake
 from deltalake import DeltaTable
 from deltalake.exceptions import DeltaError
 
 from pyrite.model import types as t
-from pyrite.model.errors import AnalysisException, SparkRuntimeException, not_implemented
+from pyrite.model.errors import AnalysisException, PySparkImportError, SparkRuntimeException, not_implemented
 from pyrite.storage import filesystems, paths
 from pyrite.storage.filesystems import Entry
 from pyrite.storage.options import Options
@@ -33,6 +34,8 @@ CHANGE_COLUMNS = (
     t.StructField("_commit_timestamp", t.TIMESTAMP),
 )
 _REMEMBERED_TABLES = 32
+# An older one does not list a file's deletion vector, so deleted rows would come back.
+_OLDEST_CLIENT = (1, 7)
 
 
 @lru_cache(_REMEMBERED_TABLES)
@@ -47,6 +50,9 @@ class Delta(Store):
 
     def __init__(self, options: Options) -> None:
         super().__init__(options)
+        if tuple(map(int, deltalake.__version__.split(".")[:2])) < _OLDEST_CLIENT:
+            message = f"deltalake {deltalake.__version__} is too old. Install Pyrite's extra `delta`."
+            raise PySparkImportError(message, "UNSUPPORTED_PACKAGE_VERSION")
         given = self.required("path")
         suffix = re.fullmatch(r"(.*)@v(\d+)", given)
         self.path = paths.resolve(suffix[1] if suffix else given)

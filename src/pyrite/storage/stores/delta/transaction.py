@@ -248,11 +248,7 @@ def _create(table: Delta, path: str, data: bytes) -> bool:
         from obstore.exceptions import AlreadyExistsError, BaseError
         from obstore.store import from_url
 
-        config = {key.lower(): value for key, value in table.fs.delta_options().items()}
-        plain = [config.pop(key) for key in list(config) if key.endswith("allow_http")]
-        store = from_url(
-            table.fs.client_url(os.path.dirname(path)), config=config, client_options={"allow_http": "true" in plain}
-        )
+        store = from_url(table.fs.client_url(os.path.dirname(path)), **table.fs.obstore_arguments())
         with table.client_errors(BaseError), suppress(AlreadyExistsError):
             store.put(os.path.basename(path), data, mode="create")
             return True
