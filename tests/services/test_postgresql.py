@@ -136,6 +136,14 @@ def test_appending_converts_to_the_columns_types(spark, db):
     assert values(db.read()) == [(1, UUID, "[1]", 5, None, ["a", None], None)]
 
 
+def test_text_that_is_too_long_for_a_domain_is_refused(spark, db):
+    db.run("CREATE DOMAIN code AS varchar(2); CREATE TABLE t (c code)")
+    db.write(spark.sql("SELECT 'ab' AS c"), "append")
+    with pytest.raises(PySparkException, match="too long"):
+        db.write(spark.sql("SELECT 'abc' AS c"), "append")
+    assert values(db.read()) == [("ab",)]
+
+
 def test_arrays_come_back(spark, db):
     numbers = "IF(id % 3 = 0, NULL, array_repeat(id, int(id % 4))) AS a"
     frame = spark.range(70_000).selectExpr("id", numbers, "array(string(id), NULL) AS s")

@@ -236,8 +236,12 @@ class PostgreSql(Dialect):
         found = f"to_regclass({_text(table)})"
         if fetch(cursor, f"SELECT {found} IS NULL") == [(True,)]:
             return None
-        columns = f"pg_attribute WHERE attrelid = {found} AND attnum > 0 AND NOT attisdropped ORDER BY attnum"
-        return dict(fetch(cursor, f"SELECT CAST(attname AS text), format_type(atttypid, -1) FROM {columns}"))
+        columns = f"pg_attribute JOIN pg_type t ON t.oid = atttypid WHERE attrelid = {found} AND attnum > 0"
+        # Text needs no cast to any type of strings, and one to a domain over varchar(n) would silently cut it short.
+        name = "CASE typcategory WHEN 'S' THEN 'varchar' ELSE format_type(atttypid, -1) END"
+        return dict(
+            fetch(cursor, f"SELECT CAST(attname AS text), {name} FROM {columns} AND NOT attisdropped ORDER BY attnum")
+        )
 
     def encode(self, array: pa.Array, field: t.StructField, stored: str) -> pa.Array:
         return array.cast(pa.string()) if field.dataType == t.VOID else array
