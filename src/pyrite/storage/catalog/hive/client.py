@@ -28,6 +28,8 @@ from pyrite.storage.filesystems import LOCAL
 _DEFAULT_PORT = 9083
 _TIMEOUT_MILLISECONDS = 600_000
 _BATCH = 300
+# Without it, Hive 3 refuses any request that touches such a table, and so a list of all. Reading one is refused here.
+_CAPABILITIES = hive.ClientCapabilities([hive.ClientCapability.INSERT_ONLY_TABLES])
 _SECURITY = ("hive.metastore.sasl.enabled", "hive.metastore.use.SSL", "hive.metastore.thrift.framed.transport.enabled")
 
 
@@ -125,7 +127,10 @@ class HiveMetastore(Metastore):
 
     def tables(self, database: str) -> list[TableEntry]:
         names = self._call("get_all_tables", database)
-        requests = [hive.GetTablesRequest(dbName=database, tblNames=batch) for batch in _batches(names)]
+        requests = [
+            hive.GetTablesRequest(dbName=database, tblNames=batch, capabilities=_CAPABILITIES)
+            for batch in _batches(names)
+        ]
         found = [table for request in requests for table in self._call("get_table_objects_by_name_req", request).tables]
         return sorted(map(records.to_entry, found), key=lambda table: table.name)
 
@@ -134,7 +139,7 @@ class HiveMetastore(Metastore):
         return self.tables(table.database)
 
     def _table(self, database: str, name: str) -> hive.Table | None:
-        request = hive.GetTableRequest(dbName=database, tblName=name)
+        request = hive.GetTableRequest(dbName=database, tblName=name, capabilities=_CAPABILITIES)
         result = self._call("get_table_req", request, expected=(hive.NoSuchObjectException,))
         return result and result.table
 
