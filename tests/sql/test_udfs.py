@@ -1,4 +1,5 @@
 import datetime as dt
+import gc
 import random
 from decimal import Decimal
 
@@ -209,6 +210,22 @@ def test_variables_are_fixed_when_the_function_is_applied(spark):
     for key in (1, 2):
         frame = frame.withColumn(str(key), F.udf(lambda n: n + offsets.value[key], "long")("id"))  # noqa: B023
     assert frame.collect() == [(0, 10, 20)]
+
+
+def test_a_compiled_function_is_forgotten_with_its_last_plan(spark):
+    def shifted(by):
+        """The second row overflows in SQL, so it goes to the interpreter."""
+        return spark.range(2).select(F.udf(lambda n: (n * 2**62 * 4 + by) % 1000, "long")("id"))
+
+    def registered():
+        gc.collect()
+        assert column(kept) == [0, 616]
+        return spark._database.fetch("SELECT count(*) FROM duckdb_functions() WHERE function_name LIKE 'kernel%'")
+
+    kept = shifted(0)
+    before = registered()
+    assert [column(shifted(by)) for by in range(5)] == [[by, 616 + by] for by in range(5)]
+    assert registered() == before
 
 
 def test_arguments_by_name(spark):

@@ -56,7 +56,8 @@ def _compiled(call: Apply) -> Apply:
     names = [variable() for _ in args]
     kinds = tuple(arg.type for arg in args)
     constants = (payload.code, payload.name, payload.eval_type, kinds, keywords, call.type)
-    fallback = arrow_kernel(_interpret, call.type, *zip(names, kinds, strict=True), constants=constants, stays=True)
+    arguments = zip(names, kinds, strict=True)
+    fallback = arrow_kernel(_interpret, call.type, *arguments, constants=constants, stays=True, owner=payload)
     try:
         function = _load(payload.code)
     except Exception:
@@ -68,7 +69,7 @@ def _compiled(call: Apply) -> Apply:
     def lower(_: Apply, *values: str) -> str:
         return f"invoke(lambda {', '.join(names)}: {body}, {', '.join(map(typed, values, kinds))})"
 
-    # The payload keeps the function's broadcasts alive.
+    # The payload keeps the function's broadcasts and the kernel alive.
     entry = Function(f"compiled {call.name}", Kind.SCALAR, returns=call.type, duckdb=lower, payload=[payload])
     return Apply(entry, entry.name, args, call.type, True, call.semantics)
 

@@ -30,7 +30,10 @@ _NAME = re.compile(r"\bkernel_\d+_\w+(?=\()")
 _PROCESS = f"{int.from_bytes(os.urandom(4)):010}"
 _lock = threading.Lock()
 _numbers = count()
-_built_in: dict[Hashable, Kernel] = {}
+_shared: weakref.WeakValueDictionary[Hashable, Kernel] = weakref.WeakValueDictionary()
+"""By all that makes them what they are, so that equal calls have equal SQL."""
+_lasting: list[Kernel] = []
+_owned: weakref.WeakKeyDictionary[object, set[Kernel]] = weakref.WeakKeyDictionary()
 _kernels: weakref.WeakValueDictionary[str, Kernel] = weakref.WeakValueDictionary()
 _adopted: weakref.WeakKeyDictionary[task.Task, set[Kernel]] = weakref.WeakKeyDictionary()
 
@@ -93,9 +96,13 @@ def arrow_kernel(
     *arguments: Argument,
     constants: Sequence[Hashable] = (),
     stays: bool = False,
+    owner: object = None,
 ) -> str:
-    """Like `row_kernel`, but the function takes and returns internal Arrow arrays, nulls included."""
-    return RAISES + _call(function, returns, arguments, constants, False, True, stays)
+    """Like `row_kernel`, but the function takes and returns internal Arrow arrays, nulls included.
+
+    With an `owner`, which the plan must hold and the constants must not, it is forgotten with its last owner.
+    """
+    return RAISES + _call(function, returns, arguments, constants, False, True, stays, owner)
 
 
 def owned_kernel(function: Callable[..., Any], takes: Sequence[t.DataType], returns: t.DataType) -> Kernel:
@@ -118,15 +125,20 @@ def _call(
     by_row: bool,
     sees_nulls: bool,
     stays: bool = False,
+    owner: object = None,
 ) -> str:
     takes = tuple(kind for _, kind in arguments)
-    details = (function, tuple(constants), takes, returns, by_row, sees_nulls, stays)
+    details = (function, tuple(constants), takes, returns, by_row, sees_nulls, stays, owner is None)
     # With its repr, since 1, 1.0 and True are equal but are not the same constant.
     key = (details, repr(constants))
     with _lock:
-        if key not in _built_in:
-            _built_in[key] = _new(function.__name__, *details)
-    return _built_in[key].call([sql for sql, _ in arguments])
+        if (kernel := _shared.get(key)) is None:
+            kernel = _shared[key] = _new(function.__name__, *details)
+            if kernel.lasts:
+                _lasting.append(kernel)
+        if owner is not None:
+            _owned.setdefault(owner, set()).add(kernel)
+    return kernel.call([sql for sql, _ in arguments])
 
 
 def find(name: str) -> Kernel | None:
