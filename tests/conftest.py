@@ -31,3 +31,9 @@ def spark(sc):
     session = SparkSession(sc)
     yield session
     session.sql("CLEAR CACHE")
+
+
+@pytest.fixture
+def pd():
+    """pandas is optional, so a test that needs it is skipped without it."""
+    return pytest.importorskip("pandas")

@@ -1,4 +1,3 @@
-import pandas as pd
 import pytest
 
 from pyrite.errors import PySparkAssertionError
@@ -45,7 +44,7 @@ def test_nested_values_and_nan():
             assertDataFrameEqual([Row(b=nan)], [Row(b=other)])
 
 
-def test_pandas_frames():
+def test_pandas_frames(pd):
     assertDataFrameEqual(pd.DataFrame({"a": [1.0, 2.0]}), pd.DataFrame({"a": [2.0, 1.0000001]}))
     with pytest.raises(PySparkAssertionError):
         assertDataFrameEqual(pd.DataFrame({"a": [1.0]}), pd.DataFrame({"a": [2.0]}))

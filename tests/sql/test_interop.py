@@ -4,7 +4,6 @@ from decimal import Decimal
 from types import SimpleNamespace
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pytest
 
@@ -63,11 +62,13 @@ def test_every_type_goes_out_and_comes_back(spark, point_type, zone, copies):
     rows = [(*EVERY_TYPE.values(), 1 + 2j, [3j, None]), (None,) * len(kinds)] * copies
     frame = spark.createDataFrame(rows, schema)
     assert frame.collect() == rows
-    for data in (frame.toPandas(), frame.toArrow(), frame.toArrow().slice(0), frame.rdd):
+    for data in (frame.toArrow(), frame.toArrow().slice(0), frame.rdd):
         assert spark.createDataFrame(data, schema).collect() == rows
     assert spark.createDataFrame(frame.toArrow().slice(1), schema).collect() == rows[1:]
-    assert frame.mapInPandas(lambda batches: batches, schema).collect() == rows
     assert frame.mapInArrow(lambda batches: batches, schema).collect() == rows
+    pytest.importorskip("pandas")
+    assert spark.createDataFrame(frame.toPandas(), schema).collect() == rows
+    assert frame.mapInPandas(lambda batches: batches, schema).collect() == rows
     assert frame.limit(0).toPandas().shape == (0, len(kinds))
 
 
@@ -83,7 +84,7 @@ def test_rows_of_every_form(spark):
         spark.createDataFrame([(np.int64(1),)])
 
 
-def test_types_inferred_from_pandas(spark):
+def test_types_inferred_from_pandas(spark, pd):
     columns = {
         "c": pd.Categorical(["a", None]),
         "f": [1.0, np.nan],
@@ -103,7 +104,7 @@ def test_types_inferred_from_pandas(spark):
     ]
 
 
-def test_pandas_that_arrow_refuses_is_taken_by_rows(spark):
+def test_pandas_that_arrow_refuses_is_taken_by_rows(spark, pd):
     assert spark.createDataFrame(pd.DataFrame({"a": [1, "x"]})).collect() == [("1",), ("x",)]
     with pytest.raises(PySparkTypeError, match="FIELD_DATA_TYPE_UNACCEPTABLE"):
         spark.createDataFrame(pd.DataFrame({"a": [1.5]}), "a int")
@@ -111,14 +112,14 @@ def test_pandas_that_arrow_refuses_is_taken_by_rows(spark):
         spark.createDataFrame(pd.DataFrame({"a": [1, None]}), "a int not null")
 
 
-def test_later_changes_to_the_input_do_not_show(spark):
+def test_later_changes_to_the_input_do_not_show(spark, pd):
     numbers = np.array([1.0, 2.0])
     frames = spark.createDataFrame(numbers), spark.createDataFrame(pd.DataFrame({"a": numbers}, copy=False))
     numbers[0] = 9
     assert [frame.collect() for frame in frames] == [[(1,), (2,)]] * 2
 
 
-def test_nan_is_null_only_in_pandas(spark):
+def test_nan_is_null_only_in_pandas(spark, pd):
     values = np.array([np.nan])
     for data, is_null in [
         (values, False),
@@ -128,7 +129,7 @@ def test_nan_is_null_only_in_pandas(spark):
         assert spark.createDataFrame(data).select(F.isnull("value")).first()[0] is is_null
 
 
-def test_to_pandas(spark):
+def test_to_pandas(spark, pd):
     spark.conf.set("spark.sql.session.timeZone", "Europe/Paris")
     query = """SELECT * FROM VALUES (1, 1L, 9007199254740993L, timestamp'2020-01-01 10:00:00', named_struct('x', 1)),
         (2, null, null, null, null) t(a, a, big, t, s)"""

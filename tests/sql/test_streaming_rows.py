@@ -3,6 +3,7 @@
 import os
 from itertools import islice
 
+import pyarrow as pa
 import pytest
 
 from pyrite.errors import ArithmeticException, PySparkException, PythonException
@@ -13,7 +14,7 @@ ROWS = 150_000
 
 
 def interpreted(function, kind="long"):
-    return F.pandas_udf(lambda values: values.map(function), kind)
+    return F.arrow_udf(lambda values: pa.array(map(function, values.to_pylist())), kind)
 
 
 def large_files(spark, folder, format, by=()):

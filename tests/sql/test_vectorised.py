@@ -3,7 +3,6 @@ import random
 from collections import defaultdict
 from collections.abc import Iterator
 
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pytest
@@ -12,6 +11,8 @@ from pyrite import BarrierTaskContext
 from pyrite.errors import AnalysisException, PythonException
 from pyrite.sql import Window
 from pyrite.sql import functions as F
+
+pd = pytest.importorskip("pandas")
 
 
 @pytest.fixture

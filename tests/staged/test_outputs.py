@@ -121,7 +121,7 @@ print(*spark.read.schema("n decimal(2,1), span interval day").parquet("{tmp_path
     [
         lambda frame: frame,
         lambda frame: frame.sortWithinPartitions("text"),
-        lambda frame: frame.withColumn("n", F.pandas_udf(lambda ids: ids, "long")("id")),
+        lambda frame: frame.withColumn("n", F.arrow_udf(lambda ids: ids, "long")("id")),
         lambda frame: frame.filter(F.col("id").isin(frame.sparkSession.range(ROWS))),
         lambda frame: frame.sample(0.9, 1).coalesce(2),
         lambda frame: frame.cache(),

@@ -5,7 +5,6 @@ import time
 from collections import Counter
 
 import group_state_cases
-import pandas as pd
 import pytest
 import stream_cases
 
@@ -13,6 +12,7 @@ from pyrite.errors import IllegalArgumentException, StreamingQueryException, Uns
 from pyrite.sql import functions as F
 from pyrite.sql.streaming.state import GroupStateTimeout
 
+pd = pytest.importorskip("pandas")
 ANSWERS = json.loads(group_state_cases.ANSWERS.read_text())
 
 

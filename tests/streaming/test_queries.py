@@ -201,7 +201,7 @@ def test_each_batch_draws_anew_and_has_one_moment(spark):
     assert [len(set(column)) for column in columns] == [9, 9, 9, 3, 9]
 
 
-def test_python_functions_run_on_each_batch(spark, folder):
+def test_python_functions_run_on_each_batch(spark, folder, pd):
     (folder / "one").write_text("a,1\nb,2\na,3\n")
     rows = spark.readStream.schema("k string, v long").csv(str(folder))
     doubled = rows.select("k", F.udf(lambda v: json.loads(str(2 * v)), "long")("v").alias("v"))
