@@ -4,7 +4,7 @@ BIN := .venv/bin
 READY := .venv/.installed
 
 .PHONY: differential coverage demo test test-services test-cluster lint format bench bench-remote bench-cluster
-.PHONY: approx-intervals bench-approx
+.PHONY: approx-intervals bench-approx soak
 .PHONY: test-staged faults node-kills stream-faults exactness test-compiled compiled-share exchange bench-ui
 
 demo: $(READY)
@@ -43,6 +43,10 @@ bench: $(READY)
 # Approximate queries beside the exact ones, on TPC-H. For example: make bench-approx SCALE=10
 bench-approx: $(READY)
 	$(BIN)/python -m bench.approx $(or $(SCALE),1)
+
+# Eight threads, 10,000 queries, 200 sessions, and TPC-H SF10 in 2 GB. For example: make soak ONLY=threads
+soak: $(READY)
+	for part in $(or $(ONLY),threads queries sessions budget); do tools/loopback-only $(BIN)/python -m bench.soak $$part || exit; done
 
 bench-ui: $(READY)
 	PYTHONPATH=tests/support tools/loopback-only $(BIN)/python -m bench.web_ui

@@ -5,17 +5,15 @@ from __future__ import annotations
 import argparse
 import random
 import statistics
-import subprocess
 import tempfile
 import time
-from pathlib import Path
 from typing import Any
 
 from rich.console import Console
 from rich.table import Table
 
 from bench import sessions
-from bench.environments import HOME, python_of
+from bench.workloads import tpch
 
 TABLES = ("lineitem", "orders", "supplier", "nation")
 REVENUE = "l_extendedprice * (1 - l_discount)"
@@ -38,17 +36,6 @@ JOINED = {
         JOIN orders ON l_orderkey = o_orderkey GROUP BY 1""",
 }
 TIME_BOUNDS = (0.05, 0.1, 0.2, 0.5)
-
-
-def make_data(scale: int) -> Path:
-    folder = HOME / "data" / ("tpch" if scale == 1 else f"tpch-sf{scale}")
-    if not folder.exists():
-        partial = folder.with_suffix(".partial")
-        command = [python_of("sail").with_name("tpcgen-cli"), "tpch", "parquet", "-s", str(scale)]
-        command += [] if scale == 1 else ["--tables", ",".join(TABLES)]
-        subprocess.run([*command, f"--output-dir={partial}"], check=True)
-        partial.rename(folder)
-    return folder
 
 
 def seconds(spark: Any, text: str, n: int) -> float:
@@ -89,7 +76,7 @@ def main() -> None:
     parser.add_argument("scale", type=int)
     parser.add_argument("parts", nargs="*", default=["grouped", "timed", "joined"])
     options = parser.parse_args()
-    folder = make_data(options.scale)
+    folder = tpch.at_scale(options.scale, TABLES)
     with tempfile.TemporaryDirectory() as warehouse:
         spark = sessions.start("pyrite", {"spark.sql.warehouse.dir": warehouse})
         for name in TABLES:

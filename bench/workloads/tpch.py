@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import re
 import subprocess
+import tempfile
+from collections.abc import Sequence
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 from bench.answers import Table, table_of
-from bench.environments import package_folder, python_of
+from bench.environments import HOME, package_folder, python_of
 from bench.workload import Job, Workload
 
+TABLES = ("lineitem", "orders", "customer", "part", "partsupp", "supplier", "nation", "region")
 # The ORDER BY of these queries leaves rows tied, so engines may rightly give them in different orders.
 _WITH_TIES = {("tpcds", 71)}
 
@@ -25,6 +28,21 @@ def _generate(suite: str, data: Path) -> None:
 
 make_data = partial(_generate, "tpch")
 make_tpcds_data = partial(_generate, "tpcds")
+
+
+def at_scale(scale: int, tables: Sequence[str] = TABLES) -> Path:
+    """A folder of TPC-H that has at least these tables."""
+    folder = HOME / "data" / ("tpch" if scale == 1 else f"tpch-sf{scale}")
+    if scale == 1:
+        make_data(folder.parent)
+    elif missing := [name for name in tables if not (folder / f"{name}.parquet").exists()]:
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=folder.parent) as unfinished:
+            options = ["-s", str(scale), "--tables", ",".join(missing), f"--output-dir={unfinished}"]
+            subprocess.run([python_of("sail").with_name("tpcgen-cli"), "tpch", "parquet", *options], check=True)
+            for file in Path(unfinished).iterdir():
+                file.rename(folder / file.name)
+    return folder
 
 
 def statements(number: int, suite: str = "tpch") -> list[str]:
