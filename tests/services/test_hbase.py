@@ -10,13 +10,14 @@ import happybase  # noqa: F401  It makes the module Hbase_thrift.
 import Hbase_thrift as hbase
 import pytest
 from servers import HOST
-from thriftpy2.protocol import TBinaryProtocol
+from thriftpy2.protocol.binary import TBinaryProtocol
 from thriftpy2.thrift import TProcessor
-from thriftpy2.transport import TFramedTransport, TSocket, TTransportException
+from thriftpy2.transport import TSocket, TTransportException
+from thriftpy2.transport.framed import TFramedTransport
 
 from pyrite.errors import AnalysisException
 
-IDLE_SECONDS = 0.5
+IDLE_SECONDS = 1
 FRAME_BYTES = 2 << 20
 
 

@@ -6,7 +6,7 @@ import random
 import socket
 import threading
 import time
-from contextlib import closing
+from contextlib import closing, contextmanager
 
 import pytest
 from confluent_kafka import KafkaError
@@ -340,14 +340,19 @@ def test_the_choice_of_a_new_leader_is_waited_for(spark, kafka, monkeypatch):
     monkeypatch.setattr("pyrite.storage.stores.kafka.client._PATIENCE_SECONDS", 0.3)
     topic = kafka.topic(1)
 
-    def lose_leader():
+    @contextmanager
+    def election():
         kafka.set_leader(topic, 0, -1)
-        threading.Timer(1, kafka.set_leader, [topic, 0, 1]).start()
+        (timer := threading.Timer(1, kafka.set_leader, [topic, 0, 1])).start()
+        try:
+            yield
+        finally:
+            timer.join()  # It must not outlive the cluster.
 
-    lose_leader()
-    kafka.write(spark.sql("SELECT '1' AS value"), topic=topic)
-    lose_leader()
-    assert stored(kafka.read(subscribe=topic)) == [1]
+    with election():
+        kafka.write(spark.sql("SELECT '1' AS value"), topic=topic)
+    with election():
+        assert stored(kafka.read(subscribe=topic)) == [1]
 
 
 @on_mock
