@@ -288,7 +288,7 @@ def test_random_rdds_have_their_moments(sc, ml):
         assert (numbers.mean(), numbers.var()) == pytest.approx((mean, variance), rel=0.06)
 
 
-def test_predicting_in_batches(spark):
+def test_predicting_in_batches(spark, pd):
     def make():
         calls = itertools.count()
 

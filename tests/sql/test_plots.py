@@ -6,6 +6,8 @@ import pytest
 
 from pyrite.errors import PySparkTypeError, PySparkValueError
 
+pytest.importorskip("pandas")
+
 
 @pytest.fixture
 def frame(spark):

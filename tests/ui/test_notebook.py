@@ -143,7 +143,7 @@ def test_lineage_is_a_picture(run):
     assert all(part in drawn for part in ("Join", "Range(0, 5", "Range(0, 7", "(id > 1)"))
 
 
-def test_a_plot(run):
+def test_a_plot(run, pd):
     outputs = run("spark.range(3).selectExpr('id', 'id * id AS square').plot.line(x='id', y='square')")
     (shown,) = [each["data"] for each in outputs.of("display_data") if "application/vnd.plotly.v1+json" in each["data"]]
     assert shown["application/vnd.plotly.v1+json"]["layout"]["yaxis"]["title"]["text"] == "square"
