@@ -4,7 +4,7 @@ BIN := .venv/bin
 READY := .venv/.installed
 
 .PHONY: differential coverage demo test test-services test-cluster lint format bench bench-remote bench-cluster
-.PHONY: approx-intervals bench-approx soak
+.PHONY: approx-intervals bench-approx bench-search soak
 .PHONY: test-staged faults node-kills stream-faults exactness test-compiled compiled-share exchange bench-ui
 
 demo: $(READY)
@@ -47,6 +47,9 @@ bench-approx: $(READY)
 # Eight threads, 10,000 queries, 200 sessions, and TPC-H SF10 in 2 GB. For example: make soak ONLY=threads
 soak: $(READY)
 	for part in $(or $(ONLY),threads queries sessions budget); do tools/loopback-only $(BIN)/python -m bench.soak $$part || exit; done
+
+bench-search: $(READY)
+	$(BIN)/python -m bench.model_search $(or $(COUNT),8)
 
 bench-ui: $(READY)
 	PYTHONPATH=tests/support tools/loopback-only $(BIN)/python -m bench.web_ui

@@ -11,7 +11,7 @@ PAGE = Path(__file__).parents[1] / "docs/coverage.md"
 MODULES = ["pyspark", "pyspark.sql", "pyspark.sql.types", "pyspark.sql.functions", "pyspark.errors", "pyspark.testing"]
 MODULES += ["pyspark.sql.streaming", "pyspark.streaming"]
 ML = "classification clustering evaluation feature fpm linalg recommendation regression stat".split()
-MODULES += ["pyspark.ml", *[f"pyspark.ml.{name}" for name in (*ML, "param", "tuning")]]
+MODULES += [f"pyspark.ml.{name}" for name in (*ML, "param", "tuning")]
 MODULES += [f"pyspark.mllib.{name}" for name in (*ML, "linalg.distributed", "random", "tree")]
 CLASSES = {
     "pyspark": "SparkContext RDD SparkConf",

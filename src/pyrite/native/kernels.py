@@ -57,11 +57,9 @@ class Kernel:
         return f"{ONCE}{self.name}({', '.join(values)})"
 
     def run(self, *columns: pa.Array | pa.ChunkedArray) -> pa.Array:
-        import pyarrow as pa
-
         from pyrite.native.arrow import array_of, values_of
 
-        arrays = [column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column for column in columns]
+        arrays = list(map(_in_one_piece, columns))
         if not self.by_row:
             return self.function(*self.constants, *arrays)
         function, constants = self.function, self.constants
@@ -71,6 +69,13 @@ class Kernel:
         else:
             results = [None if None in row else function(*constants, *row) for row in rows]
         return array_of(results, self.returns)
+
+
+def _in_one_piece(column: pa.Array | pa.ChunkedArray) -> pa.Array:
+    """`combine_chunks` would copy even a single chunk."""
+    if not hasattr(column, "chunks"):
+        return column
+    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
 
 
 def row_kernel(

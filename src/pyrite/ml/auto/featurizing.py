@@ -38,7 +38,9 @@ class Recipe:
         self.made: list[str] = []
         """The columns that they add."""
         self._expressions: list[str] = []
-        numbers, strings, vectors = [], [], []
+        numbers: list[str] = []
+        strings: list[str] = []
+        vectors: list[str] = []
         for name in names:
             kind = field_of(frame, name).dataType
             if isinstance(kind, _MOMENTS):
@@ -81,7 +83,9 @@ class Recipe:
         terms: list[str] = []
         texts = [f"coalesce({t.quote_name(name)}, '')" for name in names]
         asked = [f"struct(approx_count_distinct({text}), avg(size(split({text}, ' '))))" for text in texts]
-        rows, *facts = self.frame.selectExpr("count(*)", *asked).collect()[0] if names else [0]
+        if not names:
+            return categories, terms
+        rows, *facts = self.frame.selectExpr("count(*)", *asked).collect()[0]
         for text, (distinct, words) in zip(texts, facts, strict=True):
             if 1 < distinct <= min(_MOST_CATEGORIES, rows / 2):
                 categories.append(self._computed(text))
