@@ -10,7 +10,7 @@ import pytest
 from ml_cases import examples
 
 from pyrite.errors import IllegalArgumentException
-from pyrite.ml.classification import LogisticRegression
+from pyrite.ml.classification import LogisticRegression, LogisticRegressionModel
 from pyrite.ml.linalg import Vectors, VectorUDT
 from pyrite.sql.types import DoubleType, StructField, StructType
 
@@ -112,3 +112,16 @@ def test_an_output_is_the_same_whichever_others_are_read(anywhere):
     assert [row.prediction for row in scored.collect()] == expected
     assert [row.prediction for row in scored.select("prediction").collect()] == expected
     assert [row[0][1] > 0.4 for row in scored.select("probability").collect()] == expected
+
+
+def test_a_stream_of_predictions_goes_on_from_its_checkpoint_with_a_loaded_model(spark, tmp_path):
+    rows = spark.createDataFrame(GOOD, SCHEMA)
+    LogisticRegression(featuresCol="x", labelCol="y").fit(rows).save(str(tmp_path / "model"))
+    for total in (1, 2):
+        rows.write.mode("append").parquet(str(tmp_path / "in"))
+        model = LogisticRegressionModel.load(str(tmp_path / "model"))
+        scored = model.transform(spark.readStream.schema(SCHEMA).parquet(str(tmp_path / "in")))
+        counts = scored.groupBy("prediction").agg({"probability": "count"}).writeStream.outputMode("complete")
+        counts = counts.format("memory").queryName("counts").option("checkpointLocation", str(tmp_path / "checkpoint"))
+        counts.trigger(availableNow=True).start().awaitTermination()
+        assert sorted(spark.table("counts").collect()) == [(0, total), (1, total)]
