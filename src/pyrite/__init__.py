@@ -48,6 +48,13 @@ __all__ = [
 ]
 
 
+def _start_ui(context: SparkContext) -> str:
+    return import_module("pyrite.ui.live").start(context)
+
+
+SparkContext._start_ui = _start_ui
+
+
 def load_ipython_extension(shell: Any) -> None:
     """What `%load_ext pyrite` calls."""
     import_module("pyrite.notebook").load(shell)

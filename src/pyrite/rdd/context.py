@@ -48,6 +48,8 @@ class SparkContext:
     _active_spark_context: ClassVar[SparkContext | None] = None
     _session_settings: ClassVar[Callable[[], Mapping[str, str]]] = dict
     """Set by the SQL layer, which this one must not import."""
+    _start_ui: ClassVar[Callable[[SparkContext], str]]
+    """Likewise set by the top of the package. It gives the address."""
     _lock: ClassVar[threading.RLock] = threading.RLock()
 
     PACKAGE_EXTENSIONS = shipping.PACKAGE_EXTENSIONS
@@ -178,9 +180,7 @@ class SparkContext:
         with self._lock:
             is_running = SparkContext._active_spark_context is self
             if self._ui_url is None and is_running and UI.get(self._conf._settings):
-                from pyrite.ui.live import start
-
-                self._ui_url = start(self)
+                self._ui_url = SparkContext._start_ui(self)
         return self._ui_url
 
     @property
