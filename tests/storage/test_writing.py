@@ -152,3 +152,18 @@ def test_refusals(spark, tmp_path, columns, write, condition):
     with pytest.raises(PySparkException, match=condition):
         write(spark.range(1).selectExpr(*columns).write, tmp_path / "t")
     assert not os.listdir(tmp_path)
+
+
+def test_an_append_survives_a_writer_that_makes_and_removes_the_same_folders(spark, tmp_path, monkeypatch):
+    def mkdir(folder, *args):
+        if str(folder).startswith(f"{path}/") and folder not in contested:
+            contested.add(folder)
+            raise FileExistsError(folder)
+        real_mkdir(folder, *args)
+
+    path, contested, real_mkdir = str(tmp_path / "out"), set(), os.mkdir
+    spark.sql("SELECT 1 AS n, 1 AS p").write.parquet(path, partitionBy="p")
+    monkeypatch.setattr(os, "mkdir", mkdir)
+    spark.sql("SELECT 2 AS n, 2 AS p").write.parquet(path, "append", "p")
+    assert contested
+    assert sorted(spark.read.parquet(path).collect()) == [(1, 1), (2, 2)]

@@ -19,6 +19,7 @@ from pyrite.engine.scratch import Scratch
 from pyrite.model.errors import AnalysisException, PySparkException, SparkRuntimeException, not_implemented
 from pyrite.storage import journal, paths, transaction
 from pyrite.storage.filesystems import LOCAL, FileSystem
+from pyrite.storage.filesystems.local import in_new_folder
 from pyrite.storage.stream_logs import SPARK_LOG
 
 if TYPE_CHECKING:
@@ -293,10 +294,9 @@ def hidden_folder(beside: str, scratch: Scratch) -> Iterator[str]:
     parent, name = os.path.split(beside)
     if os.path.isdir(beside) and (os.path.ismount(beside) or not os.access(parent, os.W_OK)):
         parent = beside
-    os.makedirs(parent, exist_ok=True)
     folder = os.path.join(parent, f".{name[:40]}{transaction.STAGING_MARK}{os.urandom(16).hex()}")
     scratch.track(folder)
-    os.mkdir(folder)
+    in_new_folder(folder, partial(os.mkdir, folder))
     try:
         with _clean_ups.setdefault(folder, ExitStack()):
             yield folder

@@ -50,17 +50,17 @@ class Local(FileSystem):
             with open(path, "wb") as file:
                 file.write(data)
 
-        _in_new_folder(path, create)
+        in_new_folder(path, create)
 
     def put(self, local: str, path: str) -> None:
         import shutil
 
-        _in_new_folder(path, lambda: shutil.move(local, path))
+        in_new_folder(path, lambda: shutil.move(local, path))
 
     def copy_file(self, source: str, target: str) -> None:
         import shutil
 
-        _in_new_folder(target, lambda: shutil.copy(source, target))
+        in_new_folder(target, lambda: shutil.copy(source, target))
 
     def download(self, path: str, local: str) -> None:
         self.copy_file(path, local)
@@ -95,13 +95,14 @@ def _scan(folder: str) -> list[os.DirEntry[str]]:
         return []
 
 
-def _in_new_folder(path: str, create: Callable[[], object]) -> None:
+def in_new_folder(path: str, create: Callable[[], object]) -> None:
     """Another writer may remove the folder as long as it is empty, so this tries more than once."""
-    for _ in range(5):
+    for _ in range(20):
         with suppress(FileNotFoundError):
             create()
             return
-        with suppress(FileNotFoundError):
+        # The second error is for a folder that was there when it was to be made, and then gone.
+        with suppress(FileNotFoundError, FileExistsError):
             os.makedirs(os.path.dirname(path), exist_ok=True)
     create()
 
