@@ -1,4 +1,4 @@
-"""TPC-H from Parquet under a small memory budget, beside the same without one. Each run is a process of its own."""
+"""TPC-H from Parquet under small memory budgets, beside the same without one. Each run is a process of its own."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from bench import sessions
 from bench.answers import agree
 from bench.workloads import tpch
 
-BUDGET = "2g"
+BUDGETS = ("2g", "512m")
 
 
 def _peak_mb() -> int:
@@ -34,7 +34,11 @@ def _answers(folder: Path, tables: Path, settings: dict[str, str]) -> list[Any]:
 def run(folder: Path, scale: int) -> list[str]:
     tables = tpch.at_scale(scale)
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as pool:
-        tight = pool.submit(_answers, folder, tables, {"spark.pyrite.memory": BUDGET}).result()
-        ample = pool.submit(_answers, folder, tables, {}).result()
-    pairs = enumerate(zip(tight, ample, strict=True), 1)
-    return [f"q{number} differs under the budget" for number, pair in pairs if not agree(*pair, exact=True)]
+        tight = {size: pool.submit(_answers, folder, tables, {"spark.pyrite.memory": size}) for size in BUDGETS}
+        expected = pool.submit(_answers, folder, tables, {}).result()
+    return [
+        f"q{number} differs under a budget of {size}"
+        for size, answers in tight.items()
+        for number, pair in enumerate(zip(answers.result(), expected, strict=True), 1)
+        if not agree(*pair, exact=True)
+    ]

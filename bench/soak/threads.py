@@ -29,6 +29,15 @@ def _answer(world: World, call: tuple[Job, int]) -> Any:
         return RuntimeError(traceback.format_exc())
 
 
+def _appended(world: World, n: int) -> Any:
+    """All threads add to the same folders. It is not among the common jobs, since it leaves its files."""
+    counts = []
+    for format in ("parquet", "delta"):
+        world.spark.range(n, n + 1).write.save(path := str(world.folder / format), format, "append")
+        counts.append(world.spark.read.load(path, format).where(f"id = {n}").count())
+    return counts
+
+
 def _browse(spark: SparkSession, answers: list[Future[Any]]) -> None:
     """Read the session's web UI for as long as the jobs run. A page that fails raises an error."""
     context, opener = spark.sparkContext, build_opener(ProxyHandler({}))
@@ -39,20 +48,20 @@ def _browse(spark: SparkSession, answers: list[Future[Any]]) -> None:
 
 
 def run(folder: Path, rounds: int) -> list[str]:
-    jobs = QUERIES + PROGRAMS
+    jobs = [*QUERIES, *PROGRAMS, _appended]
     # First all threads do the same kind at once, which is when they share the most. Then the kinds are mixed.
     alike = [(job, n) for job in jobs for n in range(THREADS)]
     mixed = [(job, THREADS + n) for job in jobs for n in range(rounds)]
     random.Random(0).shuffle(mixed)
     calls = alike + mixed
     sys.setswitchinterval(1e-4)  # So that threads are stopped at more places.
-    with start(folder) as spark, ThreadPoolExecutor(THREADS) as pool:
-        world = World(spark, folder)
+    with start(own := folder / "threads") as spark, ThreadPoolExecutor(THREADS) as pool:
+        world = World(spark, own)
         futures = [pool.submit(_answer, world, call) for call in calls]
         _browse(spark, futures)
         answers = [future.result() for future in futures]
-    with start(folder) as spark:
-        expected = list(map(partial(_answer, World(spark, folder)), calls))
+    with start(own := folder / "alone") as spark:
+        expected = list(map(partial(_answer, World(spark, own)), calls))
     faults = [
         f"{job.__name__}({n}) gave {ours}\nIn one thread: {alone}"
         for (job, n), ours, alone in zip(calls, answers, expected, strict=True)

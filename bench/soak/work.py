@@ -158,6 +158,15 @@ def cached(world: World, n: int) -> Any:
 
 
 @query
+def recached(world: World, n: int) -> Any:
+    """Other threads may be reading the same rows."""
+    frame, words = world.spark.range(20_000).selectExpr("id % 5 AS part"), world.words
+    for shared in (words, frame):
+        (shared.unpersist if n % 2 else shared.cache)()
+    return _rows(frame.groupBy("part").count()), words.count()
+
+
+@query
 def compiled_udf(world: World, n: int) -> Any:
     return world.cached.select(F.sum(F.udf(lambda amount: amount * 2 + n, "long")("amount"))).first()
 
