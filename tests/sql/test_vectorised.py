@@ -12,8 +12,6 @@ from pyrite.errors import AnalysisException, PythonException
 from pyrite.sql import Window
 from pyrite.sql import functions as F
 
-pd = pytest.importorskip("pandas")
-
 
 @pytest.fixture
 def scores(spark):
@@ -24,7 +22,7 @@ def column(frame):
     return [row[0] for row in frame.collect()]
 
 
-def test_scalar_forms(spark):
+def test_scalar_forms(spark, pd):
     @F.pandas_udf("long")
     def add(a: pd.Series, b: pd.Series) -> pd.Series:
         return a + b
@@ -50,7 +48,7 @@ def test_scalar_forms(spark):
     ]
 
 
-def test_a_struct_is_a_frame(spark):
+def test_a_struct_is_a_frame(spark, pd):
     @F.pandas_udf("total long, name string")
     def summed(pair: pd.DataFrame) -> pd.DataFrame:
         return pd.DataFrame({"name": pair.b.str.upper(), "total": pair.a + 1})
@@ -59,7 +57,7 @@ def test_a_struct_is_a_frame(spark):
     assert column(frame.select(summed("s"))) == [(2, "X"), (None, None)]
 
 
-def test_times_are_in_the_sessions_zone(spark):
+def test_times_are_in_the_sessions_zone(spark, pd):
     spark.conf.set("spark.sql.session.timeZone", "Europe/Paris")
     frame = spark.sql("SELECT timestamp'2020-01-01 10:00:00' t").select("t", F.array("t").alias("all"))
     hour = F.pandas_udf(lambda times: times.dt.hour, "int")
@@ -78,18 +76,18 @@ def test_times_are_in_the_sessions_zone(spark):
         (lambda values: 1, "UDF_RETURN_TYPE"),
     ],
 )
-def test_bad_scalar_results(spark, function, message):
+def test_bad_scalar_results(spark, function, message, pd):
     with pytest.raises(PythonException, match=message):
         spark.range(4).select(F.pandas_udf(function, "int")("id")).collect()
 
 
-@pytest.mark.parametrize("function", [lambda batches: iter(()), lambda batches: (pd.concat([b, b]) for b in batches)])
-def test_an_iterator_must_give_a_value_for_each_row(spark, function):
+@pytest.mark.parametrize("function", [lambda batches: iter(()), lambda batches: (b.repeat(2) for b in batches)])
+def test_an_iterator_must_give_a_value_for_each_row(spark, function, pd):
     with pytest.raises(PythonException, match="RESULT_ROWS_MISMATCH"):
         spark.range(4).select(F.pandas_udf(function, "int", F.PandasUDFType.SCALAR_ITER)("id")).collect()
 
 
-def test_aggregates(spark, scores):
+def test_aggregates(spark, scores, pd):
     @F.pandas_udf("double")
     def mean(values: pd.Series) -> float:
         return values.mean()
@@ -116,7 +114,7 @@ def test_aggregates(spark, scores):
         Window.partitionBy("k").orderBy("v").rangeBetween(-3, 2),
     ],
 )
-def test_windows_match_the_built_in_sum(spark, window):
+def test_windows_match_the_built_in_sum(spark, window, pd):
     draw = random.Random(1)
     frame = spark.createDataFrame([(n, draw.randrange(4), draw.randrange(9)) for n in range(40)], ["id", "k", "v"])
     total = F.pandas_udf(lambda values: values.sum(min_count=1), "long", F.PandasUDFType.GROUPED_AGG)
@@ -125,7 +123,7 @@ def test_windows_match_the_built_in_sum(spark, window):
     assert [ours for ours, _ in rows] == [built_in for _, built_in in rows]
 
 
-def test_large_groups_arrive_whole_and_in_order(spark):
+def test_large_groups_arrive_whole_and_in_order(spark, pd):
     def describe(key, rows):
         return pd.DataFrame([(*key, len(rows), rows.id.is_monotonic_decreasing)])
 
@@ -140,7 +138,7 @@ def test_keys_of_any_type(spark):
     assert sorted(column(groups.applyInArrow(lambda rows: pa.table({"n": [len(rows)]}), "n long"))) == [1, 1, 2, 2]
 
 
-def test_grouped_map_forms(scores):
+def test_grouped_map_forms(scores, pd):
     def streamed(batches: Iterator[pd.DataFrame]) -> Iterator[pd.DataFrame]:
         yield from (batch[["v", "k"]].tail(1) for batch in batches)
 
@@ -153,7 +151,7 @@ def test_grouped_map_forms(scores):
         groups.applyInPandas(lambda rows: rows.assign(more=1), scores.schema).collect()
 
 
-def test_cogroup_matches_python(spark):
+def test_cogroup_matches_python(spark, pd):
     draw = random.Random(2)
     sides = [[(draw.randrange(low, low + 8), n) for n in range(30)] for low in (0, 4)]
     expected = defaultdict(lambda: ([], []))
@@ -169,7 +167,7 @@ def test_cogroup_matches_python(spark):
     assert by_pandas.collect() == by_arrow.collect() == [(key, *expected[key]) for key in sorted(expected)]
 
 
-def test_maps_over_partitions(spark):
+def test_maps_over_partitions(spark, pd):
     def sizes(batches):
         yield pd.DataFrame({"extra": [0], "n": [sum(map(len, batches))]})
 
@@ -182,7 +180,7 @@ def test_maps_over_partitions(spark):
     assert column(counts.mapInArrow(gathered, "n string", barrier=True)) == ["2", "3", "2", "3"]
 
 
-def test_a_limit_stops_a_map(spark):
+def test_a_limit_stops_a_map(spark, pd):
     def endless(batches):
         while True:
             yield pd.DataFrame({"n": [1]})
@@ -190,7 +188,7 @@ def test_a_limit_stops_a_map(spark):
     assert column(spark.range(2).mapInPandas(endless, "n int").limit(2)) == [1, 1]
 
 
-def test_a_map_sees_the_partitions_that_were_asked_for(spark):
+def test_a_map_sees_the_partitions_that_were_asked_for(spark, pd):
     def keys(batches):
         yield from (pd.DataFrame({"k": rows.k.unique()}) for rows in [pd.concat(batches)])
 
