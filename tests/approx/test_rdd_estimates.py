@@ -11,7 +11,7 @@ PARTITIONS = 40
 
 
 def stalling(sc, folder, finished=24):
-    """Partition n has 100 + n records of the value n. Only so many tasks end."""
+    """Partition n has 100 + n records of the value n. Only so many tasks end soon."""
     folder.mkdir()
 
     def records(number, _):
@@ -21,8 +21,8 @@ def stalling(sc, folder, finished=24):
                 break
             except FileExistsError:
                 pass
-        while turn >= finished:
-            time.sleep(0.05)
+        if turn >= finished:
+            time.sleep(5)  # Not for ever: a task that an estimate must wait for may be this late to start.
         return [number] * (100 + number)
 
     return sc.parallelize([], PARTITIONS).mapPartitionsWithIndex(records)
