@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
+from pyrite.native.arrow import in_one_piece
 from pyrite.planner.slicing import run_spilling
 
 if TYPE_CHECKING:
@@ -32,10 +33,4 @@ def fetch(plan: Plan, database: Database) -> list[pa.Array]:
 
 
 def whole_columns(table: pa.Table) -> list[pa.Array]:
-    return [_whole(column) for column in table.columns]
-
-
-def _whole(column: pa.ChunkedArray) -> pa.Array:
-    if column.num_chunks == 1:
-        return column.chunk(0)
-    return pa.concat_arrays(column.chunks) if column.num_chunks else pa.nulls(0, column.type)
+    return list(map(in_one_piece, table.columns))

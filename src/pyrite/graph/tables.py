@@ -14,6 +14,7 @@ from pyrite.model.errors import AnalysisException
 from pyrite.model.expressions import Attribute
 from pyrite.native.arrow import arrow_type
 from pyrite.native.buffers import as_arrow, flags
+from pyrite.native.convert.plain import bitmap
 from pyrite.planner import plans as p
 from pyrite.planner.python.calls import is_python
 from pyrite.sql import Column, DataFrame, SparkSession
@@ -37,12 +38,8 @@ def as_array(array: np.ndarray | pa.Array) -> pa.Array:
     if not isinstance(array, np.ndarray):
         return array
     if array.dtype == bool:
-        return pa.Array.from_buffers(pa.bool_(), len(array), [None, _bits(array)])
+        return pa.Array.from_buffers(pa.bool_(), len(array), [None, bitmap(array)])
     return as_arrow(array)
-
-
-def _bits(mask: np.ndarray) -> pa.Buffer:
-    return pa.py_buffer(np.packbits(mask, bitorder="little"))
 
 
 def struct_of(fields: Sequence[pa.Array]) -> pa.Array:
@@ -51,7 +48,7 @@ def struct_of(fields: Sequence[pa.Array]) -> pa.Array:
 
 def with_nulls(values: np.ndarray, is_valid: np.ndarray) -> pa.Array:
     array = as_arrow(values)
-    return pa.Array.from_buffers(array.type, len(array), [_bits(is_valid), array.buffers()[1]])
+    return pa.Array.from_buffers(array.type, len(array), [bitmap(is_valid), array.buffers()[1]])
 
 
 def validity(array: pa.Array) -> np.ndarray:

@@ -10,6 +10,7 @@ from pyrite.ml.metrics.classes import Confusion, log_loss
 from pyrite.ml.metrics.curves import Curves
 from pyrite.ml.metrics.errors import Errors
 from pyrite.ml.metrics.lists import LabelSets, Rankings
+from pyrite.ml.metrics.summaries import weighted_measure
 from pyrite.ml.saving.readwrite import active_session
 from pyrite.mllib import common
 from pyrite.mllib.linalg import DenseMatrix
@@ -66,10 +67,6 @@ class RegressionMetrics:
         return self._errors.r2()
 
 
-def _weighted(measure: str) -> Any:
-    return property(lambda self: self._confusion.weighted(getattr(self._confusion, measure)))
-
-
 class MulticlassMetrics:
     """From a prediction and a label for each row; then perhaps a weight, and the classes' probabilities."""
 
@@ -79,9 +76,9 @@ class MulticlassMetrics:
         self._confusion = Confusion(rows, rows["label"], rows["prediction"], inputs.weight(rows, "weight"))
 
     accuracy = _of("_confusion", "accuracy")
-    weightedPrecision = _weighted("precision")
-    weightedRecall = weightedTruePositiveRate = _weighted("recall")
-    weightedFalsePositiveRate = _weighted("false_positive_rate")
+    weightedPrecision = weighted_measure("precision")
+    weightedRecall = weightedTruePositiveRate = weighted_measure("recall")
+    weightedFalsePositiveRate = weighted_measure("false_positive_rate")
 
     def confusionMatrix(self) -> DenseMatrix:
         """A row for each label, in rising order, and a column for each as a prediction."""

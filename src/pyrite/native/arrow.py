@@ -126,6 +126,15 @@ def spark_schema(fields: pa.Schema | pa.StructType, zoneless: t.DataType = t.TIM
     return t.StructType([t.StructField(f.name, spark_type(f.type, zoneless), f.nullable) for f in fields])
 
 
+def in_one_piece(column: pa.Array | pa.ChunkedArray) -> pa.Array:
+    """Unlike `combine_chunks`, it does not copy a single chunk."""
+    if not isinstance(column, pa.ChunkedArray):
+        return column
+    if column.num_chunks == 1:
+        return column.chunk(0)
+    return pa.concat_arrays(column.chunks) if column.num_chunks else pa.nulls(0, column.type)
+
+
 def relabel(batch: pa.RecordBatch, schema: pa.Schema) -> pa.RecordBatch:
     """The same memory under another schema of the same layout: internal as external, or the reverse."""
     if not len(schema):

@@ -57,9 +57,9 @@ class Kernel:
         return f"{ONCE}{self.name}({', '.join(values)})"
 
     def run(self, *columns: pa.Array | pa.ChunkedArray) -> pa.Array:
-        from pyrite.native.arrow import array_of, values_of
+        from pyrite.native.arrow import array_of, in_one_piece, values_of
 
-        arrays = list(map(_in_one_piece, columns))
+        arrays = list(map(in_one_piece, columns))
         if not self.by_row:
             return self.function(*self.constants, *arrays)
         function, constants = self.function, self.constants
@@ -69,13 +69,6 @@ class Kernel:
         else:
             results = [None if None in row else function(*constants, *row) for row in rows]
         return array_of(results, self.returns)
-
-
-def _in_one_piece(column: pa.Array | pa.ChunkedArray) -> pa.Array:
-    """`combine_chunks` would copy even a single chunk."""
-    if not hasattr(column, "chunks"):
-        return column
-    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
 
 
 def row_kernel(

@@ -15,6 +15,7 @@ from pyrite.model.errors import IllegalArgumentException
 from pyrite.model.vectors import DENSE, SPARSE, DenseVector, SparseVector, Vector, VectorUDT, as_vector
 from pyrite.native.arrow import arrow_type
 from pyrite.native.buffers import as_arrow, flags, slots
+from pyrite.native.convert.plain import bitmap
 from pyrite.storage.formats.arrays import offsets_of
 
 Matrix = Any
@@ -188,7 +189,7 @@ def row_matrix(vector: Any, size: int | None = None) -> Matrix:
 
 
 def _bits(is_valid: np.ndarray | None) -> pa.Buffer | None:
-    return None if is_valid is None else pa.py_buffer(np.packbits(is_valid, bitorder="little"))
+    return None if is_valid is None else bitmap(is_valid)
 
 
 def _lists(field: int, starts: np.ndarray, items: np.ndarray, is_valid: np.ndarray | None = None) -> pa.Array:

@@ -19,13 +19,14 @@ from pyrite.ml.core.vector_arrays import VECTOR, VectorArray, bad_column
 from pyrite.ml.feature.base import SKIP_OR_KEEP, AddsColumn, HandlesInvalid, Input, inputs_of
 from pyrite.ml.feature.encoding import hot_positions
 from pyrite.ml.feature.expressions import lowered, packed, refusal
-from pyrite.ml.feature.rows import Entries, compact_vectors, ranges
+from pyrite.ml.feature.rows import Entries, compact_vectors
 from pyrite.ml.param import shared
 from pyrite.ml.param.declaration import at_least, one_of, param
 from pyrite.model import types as t
 from pyrite.model.vectors import SPARSE, VectorUDT
 from pyrite.native.types import field_of
 from pyrite.sql import Column, DataFrame
+from pyrite.storage.formats.arrays import ranges
 
 
 def as_number(source: Input) -> Column:

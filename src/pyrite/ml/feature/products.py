@@ -17,13 +17,13 @@ from pyrite.ml.core.builtin import BuiltinTransformer
 from pyrite.ml.core.vector_arrays import VECTOR, VectorArray, bad_column, dense_vectors, numbers_of
 from pyrite.ml.feature.assembling import as_number
 from pyrite.ml.feature.base import AddsColumn, Input, OneColumn, inputs_of
-from pyrite.ml.feature.rows import MAX_SIZE, Entries, ranges
+from pyrite.ml.feature.rows import MAX_SIZE, Entries
 from pyrite.ml.param.declaration import at_least, param
 from pyrite.ml.param.shared import HasInputCols
 from pyrite.model.errors import IllegalArgumentException
 from pyrite.model.vectors import VectorUDT
 from pyrite.sql import DataFrame
-from pyrite.storage.formats.arrays import offsets_of
+from pyrite.storage.formats.arrays import offsets_of, ranges
 
 
 def _monomials(variables: np.ndarray, degree: int) -> np.ndarray:

@@ -99,8 +99,3 @@ def filled(vectors: VectorArray) -> VectorArray:
         if vectors.is_sparse.any()
         else vectors
     )
-
-
-def ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-    """The whole numbers of several ranges, one range after another."""
-    return np.repeat(starts - (np.cumsum(lengths) - lengths), lengths) + np.arange(lengths.sum())

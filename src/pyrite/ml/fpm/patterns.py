@@ -17,7 +17,7 @@ import pyarrow as pa
 from pyrite.arrays import Blocks
 from pyrite.model.errors import IllegalArgumentException
 from pyrite.native.buffers import slots
-from pyrite.storage.formats.arrays import offsets_of
+from pyrite.storage.formats.arrays import offsets_of, ranges
 
 MOST_ITEMS = 1 << 27
 """In all patterns together."""
@@ -59,8 +59,7 @@ class Runs(NamedTuple):
 
 def spans(firsts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Where each of some ranges starts among all their positions, and those."""
-    starts = offsets_of(lengths := ends - firsts)
-    return starts, np.arange(starts[-1]) + np.repeat(firsts - starts[:-1], lengths)
+    return offsets_of(lengths := ends - firsts), ranges(firsts, lengths)
 
 
 def sequences_of(owners: np.ndarray, sets: np.ndarray, items: np.ndarray) -> Runs:

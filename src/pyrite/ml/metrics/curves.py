@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
+from pyrite.arrays.fetching import arrays_of
 from pyrite.ml.metrics.inputs import no_rows
 from pyrite.native.buffers import slots
 from pyrite.sql import Column, DataFrame, Window
 from pyrite.sql import functions as F
-from pyrite.sql.dataframe.actions import internal_table
 
 DEFAULT_BINS = 1000
 
@@ -29,10 +29,10 @@ class Curves:
             run = F.greatest(F.call_function("div", F.count("*").over(Window.partitionBy()), F.lit(bins)), F.lit(1))
             binned = points.withColumn("bin", F.call_function("div", F.row_number().over(ranked) - 1, run))
             points = binned.groupBy("bin").agg(F.min("score").alias("score"), F.sum("ones"), F.sum("zeros")).drop("bin")
-        table = internal_table(points.orderBy(F.desc("score")))
-        if not table.num_rows:
+        columns = arrays_of(points.orderBy(F.desc("score")))
+        if not len(columns[0]):
             raise no_rows()
-        self.thresholds, *counts = (slots(column.combine_chunks(), np.float64) for column in table.columns)
+        self.thresholds, *counts = (slots(column, np.float64) for column in columns)
         found, mistaken = map(np.cumsum, counts)
         self.precision = _shares(found, found + mistaken, 1.0)
         self.recall = _shares(found, found[-1])

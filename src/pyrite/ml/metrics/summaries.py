@@ -19,7 +19,8 @@ def _by_label(measure: str) -> Any:
     return property(lambda self: self._confusion.by_label(getattr(self._confusion, measure)))
 
 
-def _weighted(measure: str) -> Any:
+def weighted_measure(measure: str) -> Any:
+    """A property, for a class that has a `_confusion`."""
     return property(lambda self: self._confusion.weighted(getattr(self._confusion, measure)))
 
 
@@ -38,11 +39,11 @@ class ClassificationSummary(Summary):
     def accuracy(self) -> float:
         return self._confusion.accuracy
 
-    precisionByLabel, weightedPrecision = _by_label("precision"), _weighted("precision")
+    precisionByLabel, weightedPrecision = _by_label("precision"), weighted_measure("precision")
     recallByLabel = truePositiveRateByLabel = _by_label("recall")
-    weightedRecall = weightedTruePositiveRate = _weighted("recall")
+    weightedRecall = weightedTruePositiveRate = weighted_measure("recall")
     falsePositiveRateByLabel = _by_label("false_positive_rate")
-    weightedFalsePositiveRate = _weighted("false_positive_rate")
+    weightedFalsePositiveRate = weighted_measure("false_positive_rate")
 
     def fMeasureByLabel(self, beta: float = 1.0) -> list[float]:
         return self._confusion.by_label(self._confusion.f_measure, beta)

@@ -15,18 +15,12 @@ from pyrite.ml.core.vector_arrays import bad_column, dense, nonzeros
 from pyrite.ml.trees import bin_kernels
 from pyrite.ml.trees.categories import arities_of, check_categories
 from pyrite.model.errors import IllegalArgumentException
-from pyrite.storage.formats.arrays import offsets_of
+from pyrite.storage.formats.arrays import offsets_of, ranges
 
 _SAMPLE_ROWS = 10_000, 200_000
 """The fewest and the most. Between them it is the square of `maxBins`, as in Spark."""
 _LEAST_DENSITY = 1 / 8
 _MERGED_BYTES = 2 << 20
-
-
-def spans(starts: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    """The ranges with these starts and lengths, end to end."""
-    offsets = offsets_of(counts)
-    return np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], counts)
 
 
 class Codes(NamedTuple):
@@ -57,7 +51,7 @@ class Binned(NamedTuple):
         values, features, starts = self.codes
         if len(starts):
             counts = starts[rows + 1] - starts[rows]
-            taken = spans(starts[rows], counts)
+            taken = ranges(starts[rows], counts)
             codes = Codes.of(values[taken], features[taken], offsets_of(counts))
         else:
             codes = Codes.of(values.reshape(len(self.y), -1).take(rows, axis=0))
@@ -138,7 +132,7 @@ def _bins(data: Training, max_bins: int, count: int) -> Bins:
         is_kept = ~np.isin(features, list(arities))
         gaps = np.array(list(arities.values())) - 1
         features = np.concatenate([features[is_kept], np.repeat(list(arities), gaps)])
-        thresholds = np.concatenate([thresholds[is_kept], spans(np.zeros_like(gaps), gaps) + 0.5])
+        thresholds = np.concatenate([thresholds[is_kept], ranges(np.zeros_like(gaps), gaps) + 0.5])
         order = features.argsort(kind="stable")
         features, thresholds = features[order], thresholds[order]
     positions, counts = np.unique(features, return_counts=True)

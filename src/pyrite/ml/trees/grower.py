@@ -17,11 +17,11 @@ import numpy as np
 from pyrite.arrays import Place
 from pyrite.arrays.jit import read_only
 from pyrite.ml.trees import grow_kernels as kernels
-from pyrite.ml.trees.binning import Binned, Codes, spans
+from pyrite.ml.trees.binning import Binned, Codes
 from pyrite.ml.trees.nodes import NODE, NOISE, TIMES_BITS, Grove, Rules
 from pyrite.model.errors import IllegalArgumentException
 from pyrite.model.tree import new_id
-from pyrite.storage.formats.arrays import offsets_of
+from pyrite.storage.formats import arrays
 
 _LOCAL_BYTES = 4 << 20
 """Of the rows that one task grows subtrees on. Histograms that are smaller than this are not worth a shuffle."""
@@ -71,8 +71,8 @@ class Growth(NamedTuple):
             sorting = place.notes["sorting"] = self.drawn(block, place)
         if (end := len(self.grove.nodes)) > (start := len(sorting.ranges)):
             sorting.ranges = np.concatenate([sorting.ranges, np.empty((end - start, 2), np.int64)])
-            arrays = sorting.entries, sorting.ranges, np.empty(len(block.y), np.uint32)
-            kernels.follow(self.grove, start, end, self.rules, block.codes, *arrays)
+            rows = sorting.entries, sorting.ranges, np.empty(len(block.y), np.uint32)
+            kernels.follow(self.grove, start, end, self.rules, block.codes, *rows)
         return sorting
 
     def drawn(self, block: Binned, place: Place) -> Sorting:
@@ -186,7 +186,7 @@ class Grower:
     def _with_subtrees(self, blocks: Any, growth: Growth, targets: Targets) -> Growth:
         """Finish the nodes that are still open."""
         (numbers,) = growth.grove.nodes["is_open"].nonzero()
-        before = offsets_of(growth.grove.stats[numbers, 0] * self._row_bytes)
+        before = arrays.offsets_of(growth.grove.stats[numbers, 0] * self._row_bytes)
         share = before[-1] / np.clip(before[-1] / _LOCAL_BYTES, *_LOCAL_TASKS)
         groups = np.split(numbers, np.flatnonzero(np.diff(before[:-1] // share)) + 1)
         join = partial(_subtrees, [growth.grove.part(group) for group in groups], self.rules, self._cells)
@@ -278,7 +278,7 @@ def _pieces(block: Binned, place: Place, growth: Growth, groups: list[np.ndarray
     sorting, pieces = growth.sorting(block, place), []
     for group in groups:
         starts, ends = sorting.ranges[group].T
-        entries = sorting.entries[spans(starts, ends - starts)]
+        entries = sorting.entries[arrays.ranges(starts, ends - starts)]
         times = (entries % (1 << TIMES_BITS)).astype(np.uint8)
         pieces.append(_Piece(labelled.take(entries >> TIMES_BITS), times, ends - starts))
     return pieces
@@ -287,8 +287,8 @@ def _pieces(block: Binned, place: Place, growth: Growth, groups: list[np.ndarray
 def _subtrees(roots: list[Grove], rules: Rules, cells: int, number: int, pieces: list[_Piece]) -> Grove:
     rows, counts = Binned.joined([piece.rows for piece in pieces]), np.array([piece.counts for piece in pieces])
     times = np.concatenate([piece.times for piece in pieces])
-    starts = offsets_of(counts.ravel())[:-1].reshape(counts.shape)
-    by_node, ends = spans(starts.T.ravel(), counts.T.ravel()), offsets_of(counts.sum(axis=0))
+    starts = arrays.offsets_of(counts.ravel())[:-1].reshape(counts.shape)
+    by_node, ends = arrays.ranges(starts.T.ravel(), counts.T.ravel()), arrays.offsets_of(counts.sum(axis=0))
     entries = (by_node << TIMES_BITS | times[by_node]).astype(np.uint32)
     sorting = Sorting(0, entries, np.stack([ends[:-1], ends[1:]], axis=1))
     return _Local(rules, cells).grow(roots[number], rows.codes, rows.y, rows.w, sorting)
@@ -297,8 +297,8 @@ def _subtrees(roots: list[Grove], rules: Rules, cells: int, number: int, pieces:
 def _grafted(grove: Grove, groups: list[np.ndarray], subtrees: list[Grove]) -> Grove:
     """The roots of the subtrees take the places of the nodes that they were made from."""
     whole = Grove.joined([grove, *subtrees])
-    starts = offsets_of(np.array([len(each.nodes) for each in (grove, *subtrees)]))
-    roots, numbers = spans(starts[1:-1], np.array(list(map(len, groups)))), np.concatenate(groups)
+    starts = arrays.offsets_of(np.array([len(each.nodes) for each in (grove, *subtrees)]))
+    roots, numbers = arrays.ranges(starts[1:-1], np.array(list(map(len, groups)))), np.concatenate(groups)
     whole.nodes["parent"][roots] = whole.nodes["parent"][numbers]
     for array in whole:
         array[numbers] = array[roots]

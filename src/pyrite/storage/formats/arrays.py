@@ -6,19 +6,16 @@ import numpy as np
 import pyarrow as pa
 
 from pyrite.native.buffers import as_arrow
-
-
-def _bits(booleans: np.ndarray) -> pa.Buffer:
-    return pa.py_buffer(np.packbits(booleans, bitorder="little"))
+from pyrite.native.convert.plain import bitmap
 
 
 def as_mask(booleans: np.ndarray) -> pa.Array:
-    return pa.Array.from_buffers(pa.bool_(), len(booleans), [None, _bits(booleans)])
+    return pa.Array.from_buffers(pa.bool_(), len(booleans), [None, bitmap(booleans)])
 
 
 def picked(values: pa.Array, positions: np.ndarray) -> pa.Array:
     """The values at some positions, and NULL for a negative one."""
-    buffers = [_bits(positions >= 0), pa.py_buffer(np.maximum(positions, 0).astype(np.int64))]
+    buffers = [bitmap(positions >= 0), pa.py_buffer(np.maximum(positions, 0).astype(np.int64))]
     return values.take(pa.Array.from_buffers(pa.int64(), len(positions), buffers))
 
 
@@ -33,6 +30,12 @@ def spread(values: pa.Array, places: np.ndarray, length: int) -> pa.Array:
 
 def offsets_of(counts: np.ndarray) -> np.ndarray:
     return np.append(0, np.cumsum(counts))
+
+
+def ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """The whole numbers of several ranges, one range after another."""
+    offsets = offsets_of(lengths)
+    return np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], lengths)
 
 
 def lists(offsets: np.ndarray, items: pa.Array, is_null: np.ndarray | None = None) -> pa.Array:
