@@ -15,12 +15,13 @@ from pyrite.approx.joins import Joins
 from pyrite.approx.ranges import Range, as_number, has_range, observed, range_of
 from pyrite.approx.samples import SMALLEST_SIZE, Sample
 from pyrite.approx.shape import Shape, in_terms_of, is_of_table, is_stable, signatures
-from pyrite.approx.statements import ROWS, Runner, extremes, figures, hash_of, matrix, named, new_column, scan_of, where
+from pyrite.approx.statements import ROWS, Runner, extremes, figures, hash_of, matrix, named, new_column, scan_of
 from pyrite.approx.tables import Table, position_of
 from pyrite.model import types as t
 from pyrite.model.errors import ArithmeticException, IllegalArgumentException
 from pyrite.model.expressions import Attribute, Expr
 from pyrite.planner import plans as p
+from pyrite.planner.operators.logic import filtered
 
 
 class Census(NamedTuple):
@@ -125,7 +126,9 @@ class CensusTaker:
 
         def survey() -> _Survey:
             values = pa.Table.from_arrays([pa.array(strata.hashes), *strata.values.columns], [""] * (1 + len(columns)))
-            return self._survey(where(list(decided.values()), scan_of(values, [stratum, *columns])), stratum, keys, [])
+            return self._survey(
+                filtered(scan_of(values, [stratum, *columns]), list(decided.values())), stratum, keys, []
+            )
 
         found = self._sample.surveys.get(("strata", self._key(list(decided))), survey)
         return found._replace(is_complete=not self._shape.sides and len(decided) == len(self._shape.conditions))

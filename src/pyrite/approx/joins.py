@@ -9,7 +9,7 @@ from typing import NamedTuple
 from pyrite.approx.bounds import NoEstimate
 from pyrite.approx.samples import Sample
 from pyrite.approx.shape import Shape, Side, is_of_table, is_stable, signatures
-from pyrite.approx.statements import ROWS, Memo, Runner, extremes, figures, is_present, matrix, named, total, where
+from pyrite.approx.statements import ROWS, Memo, Runner, extremes, figures, is_present, matrix, named, total
 from pyrite.approx.tables import Table, position_of
 from pyrite.model import types as t
 from pyrite.model.expressions import Expr
@@ -18,7 +18,7 @@ from pyrite.planner.calls import Apply
 from pyrite.planner.fingerprint import fingerprint
 from pyrite.planner.groups import aggregate_call, scalar_call
 from pyrite.planner.join_keys import key_pairs
-from pyrite.planner.operators.logic import conjuncts
+from pyrite.planner.operators.logic import conjuncts, filtered
 from pyrite.planner.staged import bloom
 
 _MAX_FILTER_BITS = 1 << 24
@@ -145,7 +145,7 @@ class Joins:
     def _counted(self, keys: Sequence[Expr], rows: p.Plan) -> Repeats:
         present = [is_present(key) for key in keys]
         count = aggregate_call([ROWS._replace(merge="sum({0})")], "{0}", t.LONG)
-        groups = p.Aggregate(named(keys), named([count]), where(present, rows))
+        groups = p.Aggregate(named(keys), named([count]), filtered(rows, present))
         summary = p.Aggregate((), named([figures([*extremes(1), total("{0}")], groups.output[-1])]), groups)
         ((_, most, length),) = matrix(self._runner.fetch(summary).column(0), 3, null=0)
         return Repeats(max(int(most), 1), int(length))

@@ -7,7 +7,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from pyrite.approx.bounds import NoEstimate
-from pyrite.approx.statements import is_present, where
+from pyrite.approx.statements import is_present
 from pyrite.approx.tables import fixed_column, position_of
 from pyrite.model import types as t
 from pyrite.model.expressions import Alias, Attribute, Binding, Expr, OuterReference, unaliased
@@ -15,7 +15,7 @@ from pyrite.native.types import contains
 from pyrite.planner import plans as p
 from pyrite.planner.calls import Apply, Subquery
 from pyrite.planner.functions.registry import Function, Kind
-from pyrite.planner.operators.logic import conjuncts
+from pyrite.planner.operators.logic import conjuncts, filtered
 
 Columns = dict[int, Expr]
 """What each column of a node is, by its id, in terms of the inputs' columns."""
@@ -79,7 +79,7 @@ class Shape:
         """The aggregate's input, from other rows in place of the table's."""
         for side in sides:
             table = p.Join(table, side.plan, side.how, side.condition)
-        return where(conditions, table)
+        return filtered(table, conditions)
 
     def _check(self) -> None:
         self.read = frozenset().union(*[expr.references for expr in self.expressions])

@@ -14,7 +14,7 @@ import pyarrow as pa
 
 from pyrite.model import types as t
 from pyrite.model.expressions import Alias, Attribute, Expr, Literal
-from pyrite.model.semantics import Semantics
+from pyrite.model.semantics import ANY_SEMANTICS
 from pyrite.native.arrow import batch_of
 from pyrite.native.types import typed
 from pyrite.planner import plans as p
@@ -22,7 +22,6 @@ from pyrite.planner.cache import StoredRows
 from pyrite.planner.calls import Apply
 from pyrite.planner.functions.registry import FUNCTIONS, Part
 from pyrite.planner.groups import aggregate_call, scalar_call
-from pyrite.planner.operators.logic import conjunction
 from pyrite.planner.physical import Fragment
 from pyrite.planner.rules import optimize
 from pyrite.planner.staging import is_staged
@@ -39,7 +38,6 @@ _REMEMBERED = 256
 _FIGURES = t.ArrayType(t.DOUBLE)
 AS_IN_PYTHON = (t.BooleanType, t.NumericType, t.StringType)
 """The types whose internal values are those that DuckDB and users have in Python."""
-_ANY_SEMANTICS = Semantics.of({})
 _HASHED_WELL = (t.STRING, t.INT, t.LONG, t.DATE, t.TIMESTAMP, t.BOOLEAN, t.SHORT, t.BYTE)
 
 
@@ -147,13 +145,9 @@ def named(exprs: Sequence[Expr]) -> tuple[Alias, ...]:
     return tuple(Alias.new(expr, "value") for expr in exprs)
 
 
-def where(conditions: Sequence[Expr], rows: p.Plan) -> p.Plan:
-    return p.Filter(conjunction(conditions), rows) if conditions else rows
-
-
 def built_in(name: str, kind: t.DataType, *args: Expr) -> Apply:
     """A call whose arguments need no casts, and whose meaning no setting changes."""
-    return Apply(FUNCTIONS[name][-1], name, args, kind, True, _ANY_SEMANTICS)
+    return Apply(FUNCTIONS[name][-1], name, args, kind, True, ANY_SEMANTICS)
 
 
 def is_present(value: Expr) -> Expr:

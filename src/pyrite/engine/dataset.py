@@ -165,3 +165,8 @@ class Union(Dataset):
             return []
         position = bisect_right(self._starts, number) - 1
         return [(self.dependencies[position].parent, number - self._starts[position])]
+
+
+def even_spans(length: int, count: int) -> list[tuple[int, int]]:
+    """The start and the end of each of `count` slices, as Spark cuts them."""
+    return list(itertools.pairwise(length * number // count for number in range(count + 1)))

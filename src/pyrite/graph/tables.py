@@ -13,8 +13,7 @@ from pyrite.model import types as t
 from pyrite.model.errors import AnalysisException
 from pyrite.model.expressions import Attribute
 from pyrite.native.arrow import arrow_type
-from pyrite.native.buffers import as_arrow, flags
-from pyrite.native.convert.plain import bitmap
+from pyrite.native.buffers import as_arrow
 from pyrite.planner import plans as p
 from pyrite.planner.python.calls import is_python
 from pyrite.sql import Column, DataFrame, SparkSession
@@ -35,28 +34,11 @@ def table_of(arrays: Sequence[np.ndarray | pa.Array]) -> pa.Table:
 
 
 def as_array(array: np.ndarray | pa.Array) -> pa.Array:
-    if not isinstance(array, np.ndarray):
-        return array
-    if array.dtype == bool:
-        return pa.Array.from_buffers(pa.bool_(), len(array), [None, bitmap(array)])
-    return as_arrow(array)
+    return as_arrow(array) if isinstance(array, np.ndarray) else array
 
 
 def struct_of(fields: Sequence[pa.Array]) -> pa.Array:
     return pa.StructArray.from_arrays(fields, [f"f{n}" for n in range(len(fields))])
-
-
-def with_nulls(values: np.ndarray, is_valid: np.ndarray) -> pa.Array:
-    array = as_arrow(values)
-    return pa.Array.from_buffers(array.type, len(array), [bitmap(is_valid), array.buffers()[1]])
-
-
-def validity(array: pa.Array) -> np.ndarray:
-    return flags(array.is_valid())
-
-
-def truths(booleans: pa.Array) -> np.ndarray:
-    return flags(booleans) & validity(booleans)
 
 
 def taken(array: pa.Array, positions: np.ndarray) -> pa.Array:
@@ -76,7 +58,7 @@ def spread(values: pa.Array, positions: np.ndarray, length: int) -> pa.Array:
     """An array that has the values at these positions, and NULL elsewhere."""
     picks = np.full(length, -1)
     picks[positions] = np.arange(len(values))
-    return values.take(with_nulls(picks, picks >= 0))
+    return values.take(as_arrow(picks, picks >= 0))
 
 
 def frame_over(

@@ -7,7 +7,7 @@ import math
 import struct
 from decimal import Decimal
 
-from pyrite.model.types import DecimalType
+from pyrite.model.types import DecimalType, IntegralType
 
 EXACT = decimal.Context(prec=200, rounding=decimal.ROUND_HALF_UP, traps=[decimal.InvalidOperation])
 """Wide enough for any product or quotient of two Spark decimals."""
@@ -54,3 +54,7 @@ def decimal_type_of(value: Decimal) -> DecimalType:
     assert isinstance(exponent, int)
     scale = max(-exponent, 0)
     return DecimalType(max(len(digits) + max(exponent, 0), scale), scale)
+
+
+def integer_as_decimal(kind: IntegralType) -> DecimalType:
+    return DecimalType({8: 3, 16: 5, 32: 10, 64: 20}[kind.bits], 0)

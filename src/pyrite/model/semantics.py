@@ -111,3 +111,7 @@ class Semantics(NamedTuple):
     def fold(self) -> Callable[[str], str]:
         """Gives the form in which names are compared."""
         return str if self.case_sensitive else str.lower
+
+
+ANY_SEMANTICS = Semantics.of({})
+"""For calls whose meaning no setting changes."""

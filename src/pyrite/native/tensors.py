@@ -7,8 +7,7 @@ import math
 import numpy as np
 import pyarrow as pa
 
-from pyrite.native.buffers import as_arrow, flags, slots
-from pyrite.native.convert.plain import bitmap
+from pyrite.native.buffers import as_arrow, bitmap, flags, slots
 
 
 def from_block(block: np.ndarray) -> pa.Array:

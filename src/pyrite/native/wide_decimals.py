@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from pyrite.model.errors import ArithmeticException
 from pyrite.model.types import DecimalType
-from pyrite.native.buffers import flags, slots
+from pyrite.native.buffers import bitmap, flags, slots
 
 _HALVES = np.dtype([("low", "u8"), ("high", "i8")])
 _ALIGNED: dict[str, Callable[..., np.ndarray]] = {
@@ -31,7 +31,7 @@ def compute(operator: str, result: DecimalType, strict: bool, left: pa.Array, ri
     digits[~fits] = 0
     halves = np.empty(len(digits), _HALVES)
     halves["low"], halves["high"] = digits & 2**64 - 1, digits >> 64
-    buffers = [pa.py_buffer(np.packbits(present & fits, bitorder="little")), pa.py_buffer(halves.tobytes())]
+    buffers = [bitmap(present & fits), pa.py_buffer(halves.tobytes())]
     return pa.Array.from_buffers(pa.decimal128(result.precision, result.scale), len(digits), buffers)
 
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 from pyrite.model import types as t
+from pyrite.model.numbers import integer_as_decimal
 from pyrite.model.types import MAX_PRECISION, DataType, DecimalType
 from pyrite.model.variants import can_hold
 
-_INTEGER_DIGITS = {8: 3, 16: 5, 32: 10, 64: 20}
 _DATETIME_ORDER = (t.DATE, t.TIMESTAMP_NTZ, t.TIMESTAMP)
 _FLOATS = (t.FloatType, t.DoubleType)
 
@@ -18,7 +18,7 @@ def as_decimal(kind: DataType) -> DecimalType:
     if isinstance(kind, DecimalType):
         return kind
     if isinstance(kind, t.IntegralType):
-        return DecimalType(_INTEGER_DIGITS[kind.bits], 0)
+        return integer_as_decimal(kind)
     return DecimalType(14, 7) if kind == t.FLOAT else DecimalType(30, 15)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from pyrite.model import types as t
 from pyrite.model.expressions import Alias, Attribute, Expr, Literal, SortOrder
-from pyrite.model.semantics import Semantics
+from pyrite.model.semantics import ANY_SEMANTICS
 from pyrite.planner import plans as p
 from pyrite.planner.calls import Apply, WindowCall, as_literal
 from pyrite.planner.functions.registry import FUNCTIONS, Function, Kind, Lowering, Part
@@ -36,7 +36,7 @@ def past_budget(*names: str) -> Callable[[Rewrite], Rewrite]:
 
 
 def internal_call(name: str, result: t.DataType, args: Sequence[Expr], kind: Kind, **details: Any) -> Apply:
-    return Apply(Function(name, kind, **details), name, tuple(args), result, True, Semantics.of({}))
+    return Apply(Function(name, kind, **details), name, tuple(args), result, True, ANY_SEMANTICS)
 
 
 def scalar_call(duckdb: Lowering, result: t.DataType, *args: Expr) -> Apply:

@@ -7,11 +7,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
-from itertools import pairwise
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from pyrite.engine import codec
-from pyrite.engine.dataset import Dataset, Operator
+from pyrite.engine.dataset import Dataset, Operator, even_spans
 from pyrite.model.masking import masked
 from pyrite.rdd.columnar import sources as columnar
 from pyrite.rdd.operators import Collection
@@ -38,19 +37,15 @@ def parallelize(self: SparkContext, c: Iterable[T], numSlices: int | None = None
         raise ValueError(f"An RDD needs at least one partition, not {count}.")
     splits: list[Any]
     if isinstance(c, range):
-        splits = [c[start:end] for start, end in _even_spans(len(c), count)]
+        splits = [c[start:end] for start, end in even_spans(len(c), count)]
     else:
         records = list(c)
         size = max(1, min(len(records) // count, _DEALT_AT_ONCE))
-        spans = _even_spans(-(-len(records) // size), count)
+        spans = even_spans(-(-len(records) // size), count)
         splits = [list(codec.encode_records(records[start * size : end * size])) for start, end in spans]
     size = sum(len(s) * columnar.BYTES_PER_RECORD if isinstance(s, range) else sum(map(len, s)) for s in splits)
     is_packed = columnar.pays(self._compile_mode(), size, count)
     return self._rdd(Dataset(columnar.PackedCollection() if is_packed else Collection(), count, splits=splits))
-
-
-def _even_spans(length: int, count: int) -> list[tuple[int, int]]:
-    return list(pairwise(number * length // count for number in range(count + 1)))
 
 
 def range_of(

@@ -12,7 +12,6 @@ from pyrite.model.errors import PySparkTypeError, not_implemented
 from pyrite.model.expressions import Expr
 from pyrite.model.settings import Setting, boolean
 from pyrite.planner import syntax as s
-from pyrite.planner.analyzer.expressions import plain_strings
 from pyrite.planner.functions.registry import Function, Kind
 from pyrite.planner.python.calls import user_function
 from pyrite.planner.python.function import EvalType, PythonFunction
@@ -91,7 +90,7 @@ class UserDefinedFunction:
         if self._function is None:
             payload = PythonFunction(self.func, self._name, self.evalType)
             kind = Kind.AGGREGATE if self.evalType.has("AGG") else Kind.PYTHON
-            self._function = user_function(payload, kind, plain_strings(self.returnType), self.deterministic)
+            self._function = user_function(payload, kind, t.plain_strings(self.returnType), self.deterministic)
         return self._function
 
     def _wrapped(self) -> Any:

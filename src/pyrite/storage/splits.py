@@ -7,8 +7,8 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
-from itertools import pairwise
 
+from pyrite.engine.dataset import even_spans
 from pyrite.model import types as t
 from pyrite.model.errors import PySparkException
 from pyrite.native.database import Database
@@ -44,17 +44,13 @@ def splits_of(source: Source, count: int) -> Sequence[Source]:
     assert isinstance(source, Range) and source.num_partitions
     values = source.values
     length = max(0, -((values.start - values.stop) // values.step))
-    spans = _even_spans(length, source.num_partitions)
+    spans = even_spans(length, source.num_partitions)
     return [_RangeSplit(values, span, number) for number, span in enumerate(spans)]
-
-
-def _even_spans(length: int, count: int) -> list[tuple[int, int]]:
-    return list(pairwise(length * number // count for number in range(count + 1)))
 
 
 def _open_spans(length: int, count: int) -> list[tuple[int, int]]:
     """The last has no end, so that nothing is lost of a file that has grown."""
-    *spans, (start, _) = _even_spans(length, count)
+    *spans, (start, _) = even_spans(length, count)
     return [*spans, (start, _ENDLESS)]
 
 

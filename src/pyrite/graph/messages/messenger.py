@@ -18,6 +18,7 @@ from pyrite.graph.stored.partitions import DESTINATION, SOURCE
 from pyrite.graph.triplets import empty_triplets, fields_read, triplets_of
 from pyrite.model import types as t
 from pyrite.model.expressions import Attribute
+from pyrite.native.buffers import as_arrow, validity
 from pyrite.sql import Column, DataFrame
 from pyrite.sql import functions as F
 
@@ -99,7 +100,7 @@ class Messenger:
             if (folded := way(reduction, state, active)) is not None:
                 totals, counts = map(self._topology.vertices.listed, folded)
                 received = counts != 0
-                return Inbox(tables.with_nulls(reduction.finished(totals, counts), received), received)
+                return Inbox(as_arrow(reduction.finished(totals, counts), received), received)
         return self._by_joins(state, active)
 
     @cached_property
@@ -150,7 +151,7 @@ class Messenger:
             if len(messages) - messages.null_count == np.count_nonzero(has_edge):
                 counts = topology.degrees(_ENDS[to])
             else:
-                counts = topology.fold(tables.validity(messages).astype(np.int64), _ENDS[to])
+                counts = topology.fold(validity(messages).astype(np.int64), _ENDS[to])
             partials.append((topology.fold(values, _ENDS[to], reduction.least), counts))
         return _merged(reduction, partials)
 

@@ -14,7 +14,7 @@ from pyrite.graph.messages.reductions import Reduction
 from pyrite.graph.stored.partitions import DESTINATION, SOURCE, Partition
 from pyrite.graph.stored.routing import Columns, length_of
 from pyrite.graph.stored.sparse import NUMBER, count, fold, neutral, numbers
-from pyrite.native.buffers import flags
+from pyrite.native.buffers import flags, validity
 from pyrite.native.database import worker_instance
 from pyrite.native.kernels import Kernel, kernels_in
 from pyrite.planner import plans as p
@@ -104,5 +104,5 @@ def delivered(partition: Partition, columns: Columns, round: Round) -> dict[int,
             if reduction.may_overflow(values, round.most_messages):
                 return None
             fold(numbers(len(values) + 1), at[end], values, totals[end], False, reduction.least)
-            count(at[end][tables.validity(messages)] if messages.null_count else at[end], counts[end])
+            count(at[end][validity(messages)] if messages.null_count else at[end], counts[end])
     return {end: (totals[end], counts[end].astype(np.int64)) for end in sizes}

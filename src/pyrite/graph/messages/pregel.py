@@ -12,6 +12,7 @@ from pyrite.graph import tables
 from pyrite.graph.columns import ID, named
 from pyrite.graph.messages.messenger import Activity, Messenger, Send
 from pyrite.model.expressions import Attribute
+from pyrite.native.buffers import truths
 from pyrite.sql import Column, DataFrame
 
 if TYPE_CHECKING:
@@ -57,7 +58,7 @@ def run(structure: Structure, vertices: DataFrame, edges: DataFrame, program: Pr
     step = _Step(structure, edges, program, columns)
     names = sorted({*step.messenger.columns_read, *[column.name for column in step.inputs], *program.updates})
     state = dict(zip(names, structure.vertices.read(vertices, [named(name) for name in names]), strict=True))
-    active = tables.truths(state[program.active_column]) if program.active_column else None
+    active = truths(state[program.active_column]) if program.active_column else None
     for _ in islice(count(), program.rounds):
         inbox = step.messenger.deliver(state, active)
         if program.stops_when_silent and not inbox.received.any():
@@ -71,7 +72,7 @@ def run(structure: Structure, vertices: DataFrame, edges: DataFrame, program: Pr
             for name, values in zip(program.updates, updated, strict=True):
                 state[name] = tables.patched(state[name], receivers, values)
         columns = step.columns
-        active = tables.truths(state[program.active_column]) if program.active_column else inbox.received
+        active = truths(state[program.active_column]) if program.active_column else inbox.received
         if program.stops_when_inactive and not active.any():
             break
         if not step.keeps_types:

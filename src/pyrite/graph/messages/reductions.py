@@ -7,10 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from pyrite.graph import tables
 from pyrite.model import types as t
 from pyrite.model.expressions import Attribute, unaliased
-from pyrite.native.buffers import slots
+from pyrite.native.buffers import slots, validity
 from pyrite.planner import plans as p
 from pyrite.planner.calls import Apply, Cast
 
@@ -60,7 +59,7 @@ class Reduction(NamedTuple):
             values = ~values
         if not messages.null_count:
             return values
-        return np.where(tables.validity(messages), values, _LARGEST if self.least else 0)
+        return np.where(validity(messages), values, _LARGEST if self.least else 0)
 
     def may_overflow(self, values: np.ndarray, count: int) -> bool:
         if self.name != "sum" or self.takes != t.LONG:

@@ -15,9 +15,8 @@ from pyrite.graph.stored.index import Index, IntegerLookup, Vertices
 from pyrite.graph.stored.partitions import Edges
 from pyrite.graph.stored.sparse import NONE, NUMBER, distinct
 from pyrite.graph.stored.topology import Layout, Topology
-from pyrite.graph.tables import validity
 from pyrite.model import types as t
-from pyrite.native.buffers import as_arrow, slots
+from pyrite.native.buffers import as_arrow, slots, validity
 from pyrite.sql import Column, DataFrame
 from pyrite.sql import functions as F
 

@@ -14,8 +14,8 @@ import pyarrow as pa
 from pyrite.arrays import Blocks, PerBlock, Place
 from pyrite.graph.stored.compiling import Array
 from pyrite.graph.stored.sparse import NUMBER, count
-from pyrite.graph.tables import patched, taken, validity
-from pyrite.native.buffers import slots
+from pyrite.graph.tables import patched, taken
+from pyrite.native.buffers import slots, validity
 
 T = TypeVar("T")
 R = TypeVar("R")

@@ -14,8 +14,7 @@ import pyarrow as pa
 from pyrite.model.errors import IllegalArgumentException
 from pyrite.model.vectors import DENSE, SPARSE, DenseVector, SparseVector, Vector, VectorUDT, as_vector
 from pyrite.native.arrow import arrow_type
-from pyrite.native.buffers import as_arrow, flags, slots
-from pyrite.native.convert.plain import bitmap
+from pyrite.native.buffers import as_arrow, bitmap, flags, slots
 from pyrite.storage.formats.arrays import offsets_of
 
 Matrix = Any

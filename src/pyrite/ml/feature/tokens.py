@@ -17,10 +17,11 @@ from pyrite.ml.feature.expressions import lowered, present
 from pyrite.ml.feature.terms import Terms
 from pyrite.ml.param.declaration import at_least, param
 from pyrite.model import types as t
+from pyrite.native.buffers import as_arrow
 from pyrite.native.sql import each, quote, sql_lambda
 from pyrite.sql import Column, DataFrame
 from pyrite.sql import functions as f
-from pyrite.storage.formats.arrays import as_mask, lists
+from pyrite.storage.formats.arrays import lists
 
 _WORDS = t.ArrayType(t.STRING)
 _BLANKS = "\t\n\v\f\r"
@@ -105,7 +106,7 @@ class StopWordsRemover(OneOrMoreColumns, BuiltinTransformer):
         def without(documents: pa.Array) -> pa.Array:
             rows, words = items_of(documents)
             is_kept = terms.positions(words, fold) < 0
-            return lists(np.searchsorted(rows[is_kept], np.arange(len(documents) + 1)), words.filter(as_mask(is_kept)))
+            return lists(np.searchsorted(rows[is_kept], np.arange(len(documents) + 1)), words.filter(as_arrow(is_kept)))
 
         kept = [computed(without, source.field.dataType, _words_of(source)) for source in self._inputs(dataset)]
         return appended(dataset, dict(zip(self._output_names, kept, strict=True)))

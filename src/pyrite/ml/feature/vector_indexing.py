@@ -17,8 +17,9 @@ from pyrite.ml.param.declaration import at_least, param
 from pyrite.ml.stat.features import distinct_values
 from pyrite.model import types as t
 from pyrite.model.numbers import format_float
+from pyrite.native.buffers import as_arrow
 from pyrite.sql import DataFrame
-from pyrite.storage.formats.arrays import as_mask, offsets_of
+from pyrite.storage.formats.arrays import offsets_of
 
 
 class _VectorIndexerParams(OneColumn, HandlesInvalid):
@@ -92,7 +93,7 @@ class VectorIndexerModel(_VectorIndexerParams, BuiltinModel):
         name = source.name
 
         def is_valid(vectors: VectorArray) -> pa.Array:
-            return as_mask(np.bincount(vectors.rows[numbering(vectors)[1]], minlength=len(vectors)) == 0)
+            return as_arrow(np.bincount(vectors.rows[numbering(vectors)[1]], minlength=len(vectors)) == 0)
 
         def numbered(vectors: VectorArray) -> pa.Array:
             values, unseen = numbering(vectors)

@@ -12,7 +12,7 @@ from pyrite.ml.core.vector_arrays import VectorArray, items_of, nulls_of
 from pyrite.model import types as t
 from pyrite.model.errors import IllegalArgumentException
 from pyrite.native.buffers import as_arrow, slots
-from pyrite.storage.formats.arrays import as_mask, lists, offsets_of, structs
+from pyrite.storage.formats.arrays import lists, offsets_of, structs
 
 NEEDS = {
     "count": (),
@@ -125,7 +125,7 @@ def of_rows(metrics: Sequence[str], rows: pa.Array) -> pa.Array:
 def of_batch(metrics: Sequence[str], rows: pa.Array) -> pa.Array:
     """For rows that are all of one group: their state in the first row, and NULL in the others."""
     counts = _doubles(rows.flatten()[1]) > 0
-    items = rows if counts.all() else rows.filter(as_mask(counts))
+    items = rows if counts.all() else rows.filter(as_arrow(counts))
     state = _of_items(metrics, 1, np.zeros(len(items), int), items)
     return pa.concat_arrays([state, pa.nulls(len(rows) - 1, state.type)])
 

@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from pyrite.native.buffers import bitmap
+
 _PLAIN_CLASSES: dict[pa.DataType, tuple[type, str | None]] = {
     pa.int32(): (int, "int32"),
     pa.int64(): (int, "int64"),
@@ -15,10 +17,6 @@ _PLAIN_CLASSES: dict[pa.DataType, tuple[type, str | None]] = {
     pa.bool_(): (bool, None),
     pa.string(): (str, None),
 }
-
-
-def bitmap(flags: Sequence[bool] | np.ndarray) -> pa.Buffer:
-    return pa.py_buffer(np.packbits(np.asarray(flags, bool), bitorder="little"))
 
 
 def plain_array(values: Sequence[Any], kind: pa.DataType) -> pa.Array | None:

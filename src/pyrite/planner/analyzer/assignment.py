@@ -11,7 +11,7 @@ from pyrite.native.sql import each, fail, let, or_else, quote, unless_null
 from pyrite.native.types import contains, field_of, stored, struct_of
 from pyrite.planner import coercion
 from pyrite.planner.analyzer.calls import bind
-from pyrite.planner.analyzer.expressions import Resolver, plain_strings
+from pyrite.planner.analyzer.expressions import Resolver
 from pyrite.planner.functions.parameters import ANY
 from pyrite.planner.functions.registry import Function, Kind
 
@@ -29,7 +29,7 @@ def assigned(resolver: Resolver, value: Expr, column: t.StructField, by_name: bo
         "$assign",
         Kind.SCALAR,
         takes=(ANY,),
-        returns=plain_strings(column.dataType),
+        returns=t.plain_strings(column.dataType),
         duckdb=lambda call, sql: assignment.convert(sql, value.type, column.dataType),
     )
     return bind(resolver, function, function.name, [value])
@@ -51,7 +51,7 @@ class _Assignment:
             case _, t.CharType() | t.VarcharType() as bounded:
                 return let(lambda text: _within(text, bounded), self._convert(value, source, t.STRING))
             case t.NullType(), _:
-                return cast(value, source, plain_strings(target), Mode.TRY, zone)
+                return cast(value, source, t.plain_strings(target), Mode.TRY, zone)
             case t.ArrayType(elementType=old), t.ArrayType(elementType=new):
                 return each(value, lambda item: self.convert(item, old, new))
             case t.MapType() as old, t.MapType() as new:

@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from pyrite.planner.analyzer.analyzer import Analyzer
     from pyrite.planner.analyzer.expressions import Resolver
 
-_TYPE_KEY = "__CHAR_VARCHAR_TYPE_STRING"
 _COMPARISONS = frozenset(("=", "==", "<=>", "<", "<=", ">", ">=", "in"))
 
 define("$pad", takes=(t.STRING, t.INT), returns=t.STRING, duckdb="{0} || repeat(' ', {1} - length({0}))", shown="{0}")
@@ -24,11 +23,11 @@ define("$pad", takes=(t.STRING, t.INT), returns=t.STRING, duckdb="{0} || repeat(
 def marked(field: t.StructField) -> dict[str, Any]:
     """The field's metadata, which records its type if that is one that queries see as STRING."""
     is_bounded = isinstance(field.dataType, t.CharType | t.VarcharType)
-    return field.metadata | {_TYPE_KEY: field.dataType.simpleString()} if is_bounded else field.metadata
+    return field.metadata | {t.BOUNDED_KEY: field.dataType.simpleString()} if is_bounded else field.metadata
 
 
 def _char_length(expr: Expr) -> int | None:
-    declared = (expr.metadata or {}).get(_TYPE_KEY, "") if isinstance(expr, Attribute) else ""
+    declared = (expr.metadata or {}).get(t.BOUNDED_KEY, "") if isinstance(expr, Attribute) else ""
     return int(declared[5:-1]) if declared.startswith("char(") else None
 
 

@@ -264,7 +264,7 @@ class Resolver:
         ]
 
     def _cast(self, cast: s.CastTo) -> Expr:
-        child, target = self.resolve(cast.child), plain_strings(cast.target)
+        child, target = self.resolve(cast.child), t.plain_strings(cast.target)
         mode = Mode.TRY if cast.is_try else Mode.of(self.semantics.ansi)
         if not coercion.can_cast(child.type, target, mode is not Mode.LEGACY):
             message = f"{t.sql_name(child.type)} can't be cast to {t.sql_name(target)}."
@@ -412,22 +412,6 @@ def _check_modifiers(name: str, function: Function, call: s.Call) -> None:
     }
     for clause in (clause for clause, is_refused in refused.items() if is_refused):
         raise AnalysisException(f"`{name}` can't have {clause}.", "INVALID_SQL_SYNTAX.FUNCTION_WITH_UNSUPPORTED_SYNTAX")
-
-
-def plain_strings(kind: t.DataType) -> t.DataType:
-    """CHAR and VARCHAR are STRING outside a table's definition."""
-    match kind:
-        case t.CharType() | t.VarcharType():
-            return t.STRING
-        case t.ArrayType():
-            return t.ArrayType(plain_strings(kind.elementType), kind.containsNull)
-        case t.MapType():
-            return t.MapType(plain_strings(kind.keyType), plain_strings(kind.valueType), kind.valueContainsNull)
-        case t.StructType():
-            return t.StructType(
-                [t.StructField(f.name, plain_strings(f.dataType), f.nullable, f.metadata) for f in kind]
-            )
-    return kind
 
 
 def _typed_literal(text: str, target: t.DataType, zone: str) -> Literal:

@@ -12,7 +12,7 @@ from pyrite.model.tree import new_id
 from pyrite.planner import queries as q
 from pyrite.planner import syntax as s
 from pyrite.planner.analyzer import Analyzer
-from pyrite.planner.analyzer.expressions import Correlation, Resolver, plain_strings
+from pyrite.planner.analyzer.expressions import Correlation, Resolver
 from pyrite.planner.analyzer.extraction import is_aggregate, is_generator
 from pyrite.planner.analyzer.naming import shown
 from pyrite.planner.analyzer.scope import Columns
@@ -53,7 +53,7 @@ class _SqlFunction:
         """The parameters, as the body names them."""
         pairs = zip(self._parameters, nullable, strict=True)
         return [
-            Attribute(new_id(), p.name, plain_strings(p.type), may_be_null, (self.name,)) for p, may_be_null in pairs
+            Attribute(new_id(), p.name, t.plain_strings(p.type), may_be_null, (self.name,)) for p, may_be_null in pairs
         ]
 
     def _placeholders(self, analyzer: Analyzer) -> list[Expr]:
@@ -61,7 +61,7 @@ class _SqlFunction:
         for parameter in self._parameters:
             if parameter.default is not None:
                 analyzer.resolver().resolve(s.CastTo(parameter.default, parameter.type))
-        return [OuterReference(new_id(), p.name, plain_strings(p.type), True) for p in self._parameters]
+        return [OuterReference(new_id(), p.name, t.plain_strings(p.type), True) for p in self._parameters]
 
     def _in_order(self, args: Sequence[Expr], analyzer: Analyzer) -> list[Expr]:
         """An argument or a default for each parameter."""

@@ -13,7 +13,6 @@ from pyrite.native.types import inner_types
 from pyrite.planner import queries as q
 from pyrite.planner.analyzer import Analyzer
 from pyrite.planner.analyzer.calls import bind
-from pyrite.planner.analyzer.expressions import plain_strings
 from pyrite.planner.calls import Apply
 from pyrite.planner.functions.parameters import ANY
 from pyrite.planner.functions.registry import Function, Kind
@@ -39,7 +38,7 @@ def analyze_transform(analyzer: Analyzer, query: q.Transform) -> Plan:
         return resolver.call("to_json", column) if inner_types(column.type) and not sent.is_serde else column
 
     def as_received(position: int, column: t.StructField) -> Alias:
-        kind = plain_strings(column.dataType)
+        kind = t.plain_strings(column.dataType)
         is_json = bool(inner_types(kind)) and not received.is_serde
         read = t.STRING if is_json else kind
         value = lowered(

@@ -8,7 +8,7 @@ from functools import partial, reduce
 
 from pyrite.model import types as t
 from pyrite.model.expressions import Expr, Literal
-from pyrite.model.semantics import Semantics
+from pyrite.model.semantics import ANY_SEMANTICS, Semantics
 from pyrite.native.ordering import sort_key
 from pyrite.native.sql import can_raise
 from pyrite.planner import coercion
@@ -17,10 +17,10 @@ from pyrite.planner.functions import ANY, COMMON, Apply, cast_to, define, mismat
 from pyrite.planner.functions.parameters import is_orderable
 from pyrite.planner.functions.registry import Function
 from pyrite.planner.operators.arithmetic import decimal_operand, operand_mismatch
+from pyrite.planner.plans import Filter, Plan
 
 # DuckDB compares a value with each item of a list in turn. Past this length a hash join is faster.
 _MAX_IN_LIST = 32
-_ANY_SEMANTICS = Semantics.of({})
 
 
 def comparable(symbol: str, args: Sequence[Expr], semantics: Semantics) -> list[Expr]:
@@ -121,9 +121,13 @@ def conjuncts(condition: Expr, connective: Function = AND) -> list[Expr]:
 
 def conjunction(parts: Sequence[Expr], connective: Function = AND) -> Expr:
     def connect(a: Expr, b: Expr) -> Expr:
-        return Apply(connective, connective.name, (a, b), t.BOOLEAN, a.nullable or b.nullable, _ANY_SEMANTICS)
+        return Apply(connective, connective.name, (a, b), t.BOOLEAN, a.nullable or b.nullable, ANY_SEMANTICS)
 
     return reduce(connect, parts)
+
+
+def filtered(plan: Plan, conditions: Sequence[Expr]) -> Plan:
+    return Filter(conjunction(conditions), plan) if conditions else plan
 
 
 def _members(args: Sequence[Expr], semantics: Semantics) -> list[Expr]:

@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 
 from pyrite.native.batches import batch_from, joined
-from pyrite.native.buffers import flags
+from pyrite.native.buffers import flags, truths
 from pyrite.native.database import Instance
-from pyrite.planner.patterns.portion import Portion, is_true
+from pyrite.planner.patterns.portion import Portion
 from pyrite.planner.patterns.program import Formulas, Program, Read
 
 NO, YES, UNKNOWN = range(3)
@@ -40,8 +40,8 @@ def classify(program: Program, portion: Portion, database: Instance) -> list[np.
     for definition in conditions.definitions:
         could = usable
         if definition.own is not None:
-            could = could & portion.spread(is_true(portion.rows.column(definition.own)))
-        holds = could if near is None or definition.near is None else could & is_true(near.column(definition.near))
+            could = could & portion.spread(truths(portion.rows.column(definition.own)))
+        holds = could if near is None or definition.near is None else could & truths(near.column(definition.near))
         is_unknown = portion.lacks(definition.ahead) & (could | ~portion.has_row)
         answers.append(np.where(is_unknown, UNKNOWN, holds))
     return answers

@@ -16,11 +16,11 @@ import pyarrow as pa
 from pyrite.model import types as t
 from pyrite.model.errors import PySparkException
 from pyrite.native.arrow import array_of
-from pyrite.native.buffers import as_arrow
+from pyrite.native.buffers import as_arrow, truths
 from pyrite.native.database import Instance
 from pyrite.planner.patterns.automaton import ACCEPT
 from pyrite.planner.patterns.conditions import evaluate, for_all_slots
-from pyrite.planner.patterns.portion import NOWHERE, Portion, is_true, with_nulls
+from pyrite.planner.patterns.portion import NOWHERE, Portion
 from pyrite.planner.patterns.program import Mark, Program, Read, Side, Tally, Test
 
 Context = tuple[Any, ...]
@@ -146,7 +146,7 @@ class Contexts:
         assert formulas is not None
         cells = dict(zip(self._sources[variable], columns, strict=True))
         inputs = [self._input(each, cells[_source(each)]) for each in formulas.inputs]
-        return is_true(evaluate(formulas, inputs, len(questions), self._database).column(0)).tolist()
+        return truths(evaluate(formulas, inputs, len(questions), self._database).column(0)).tolist()
 
     def _input(self, wanted: Read | Tally, cells: Sequence[Any]) -> pa.Array:
         if isinstance(wanted, Tally) and wanted.function == "sum":
@@ -157,7 +157,7 @@ class Contexts:
             return self._portion.read(wanted.what, self._portion.shifted(numbers, wanted.shift))
         if wanted.function == "count":
             return as_arrow(numbers)
-        return self._addends.column(wanted.column).take(with_nulls(numbers, numbers != NOWHERE))
+        return self._addends.column(wanted.column).take(as_arrow(numbers, numbers != NOWHERE))
 
 
 def _source(wanted: Read | Tally) -> _Memory | None:

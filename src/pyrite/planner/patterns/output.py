@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from pyrite.native.batches import batch_from
 from pyrite.native.buffers import as_arrow
-from pyrite.planner.patterns.portion import NOWHERE, Portion, with_nulls
+from pyrite.planner.patterns.portion import NOWHERE, Portion
 from pyrite.planner.patterns.program import Fact, Mark, Program, Read
 from pyrite.planner.patterns.syntax import Rows
 
@@ -135,7 +135,7 @@ class _Rows:
 
     def column(self, read: Read) -> pa.Array:
         if read.what is Fact.MATCH_NUMBER:
-            return with_nulls(self._numbers, self._numbers > 0)
+            return as_arrow(self._numbers, self._numbers > 0)
         places = self._place(read.mark)
         if read.what is Fact.OFFSET:
             return as_arrow(places - self._firsts)
@@ -145,6 +145,6 @@ class _Rows:
         moved = places + read.shift
         is_inside = (places != NOWHERE) & (self._firsts <= moved) & (moved < self._ends)
         if read.what is Fact.EXCLUDED:
-            return with_nulls(np.ones(len(places), np.int8), is_inside & self._tape.is_excluded(moved)).cast(pa.bool_())
+            return as_arrow(np.ones(len(places), np.int8), is_inside & self._tape.is_excluded(moved)).cast(pa.bool_())
         variables = self._tape.variables(moved)
-        return with_nulls(variables, is_inside & (variables != UNMATCHED))
+        return as_arrow(variables, is_inside & (variables != UNMATCHED))

@@ -66,8 +66,8 @@ class Portion:
 
     def read(self, what: int | Fact, places: np.ndarray) -> pa.Array:
         if what is Fact.PRESENT:
-            return with_nulls(np.ones(len(places), np.int8), places != NOWHERE).cast(pa.bool_())
-        return self.rows.column(what).take(with_nulls(places - self.partitions[places], places != NOWHERE))
+            return as_arrow(np.ones(len(places), np.int8), places != NOWHERE).cast(pa.bool_())
+        return self.rows.column(what).take(as_arrow(places - self.partitions[places], places != NOWHERE))
 
     def lacks(self, ahead: int) -> np.ndarray:
         """For each slot, whether the row that is so far ahead of it is still to come."""
@@ -87,15 +87,3 @@ class Portion:
         ranks = np.maximum.accumulate(bases + np.searchsorted(ordered, times) * is_known)
         deadlines = np.searchsorted(ordered, np.minimum(times, _LATEST - within) + within, "right")
         return np.where(is_known, np.searchsorted(ranks, bases + deadlines), np.arange(self.size))
-
-
-def with_nulls(numbers: np.ndarray, is_valid: np.ndarray) -> pa.Array:
-    array = as_arrow(numbers)
-    if is_valid.all():
-        return array
-    validity = pa.py_buffer(np.packbits(is_valid, bitorder="little"))
-    return pa.Array.from_buffers(array.type, len(array), [validity, array.buffers()[1]])
-
-
-def is_true(booleans: pa.Array) -> np.ndarray:
-    return flags(booleans) & flags(booleans.is_valid())

@@ -16,7 +16,6 @@ from pyrite.planner import plans as p
 from pyrite.planner import queries as q
 from pyrite.planner import syntax as s
 from pyrite.planner.analyzer.calls import bind
-from pyrite.planner.analyzer.expressions import plain_strings
 from pyrite.planner.analyzer.extraction import generate
 from pyrite.planner.calls import Apply
 from pyrite.planner.functions.registry import Kind
@@ -88,7 +87,7 @@ def plan_table_call(
         function, result = _analyze(function, args, place)
         args = arguments(list(map(_selected, result.select))) if result.select else args
         returns, table = result.schema, _as_requested(table, result)
-    entry = user_function(function, Kind.GENERATOR, plain_strings(returns), deterministic)
+    entry = user_function(function, Kind.GENERATOR, t.plain_strings(returns), deterministic)
     bound = bind(resolver, entry, function.name, args)
     if table is not None:
         return _over_table(analyzer, bound, place, table, child)

@@ -8,7 +8,7 @@ from typing import TypeGuard
 from pyrite.model import types as t
 from pyrite.model.errors import AnalysisException
 from pyrite.model.expressions import Alias, Attribute, Expr, Lambda, Named, SortOrder, Variable, unaliased
-from pyrite.model.semantics import Semantics
+from pyrite.model.semantics import ANY_SEMANTICS, Semantics
 from pyrite.native.ordering import key_bytes
 from pyrite.planner import plans as p
 from pyrite.planner.calls import Apply
@@ -20,7 +20,6 @@ from pyrite.planner.syntax import Keyword
 _SORT_KEY = define("$group_key", takes=[ANY], returns=t.BINARY, duckdb=key_bytes([("{0}", "ASC NULLS FIRST")]))
 # Values of these types are equal if their bytes are.
 _COMPARED_AS_BYTES = (t.IntegralType, t.StringType, t.BinaryType, t.DatetimeType, t.DecimalType, t.BooleanType)
-_ANY_SEMANTICS = Semantics.of({})
 
 
 def user_function(payload: PythonFunction, kind: Kind, returns: t.DataType, deterministic: bool) -> Function:
@@ -63,7 +62,7 @@ def is_equality(condition: Expr) -> bool:
 
 
 def internal_call(function: Function, kind: t.DataType, *args: Expr) -> Apply:
-    return Apply(function, function.name, args, kind, True, _ANY_SEMANTICS)
+    return Apply(function, function.name, args, kind, True, ANY_SEMANTICS)
 
 
 def value_of(argument: Expr) -> Expr:

@@ -14,9 +14,8 @@ from pyrite.engine.dataset import Partition
 from pyrite.model import types as t
 from pyrite.native.arrow import arrow_type
 from pyrite.native.batches import batch_from, resized
-from pyrite.native.buffers import flags
+from pyrite.native.buffers import bitmap, flags
 from pyrite.native.convert.objects import python_values, rows_from
-from pyrite.native.convert.plain import bitmap
 from pyrite.native.convert.results import CONVERSION_ERRORS, bad_result, coerced, misfit, nulled_if_wrong
 from pyrite.planner.python.function import EvalType, Invocation
 from pyrite.planner.python.libraries import library_of

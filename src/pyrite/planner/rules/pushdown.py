@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from pyrite.model.expressions import Attribute, Expr
 from pyrite.planner import plans as p
 from pyrite.planner.calls import Apply, Subquery
-from pyrite.planner.operators.logic import OR, conjunction, conjuncts
+from pyrite.planner.operators.logic import OR, conjunction, conjuncts, filtered
 from pyrite.planner.plans import Plan
 from pyrite.planner.python.calls import is_equality, runs_python
 
@@ -61,10 +61,6 @@ def _split(conditions: Sequence[Expr], ids: frozenset[int]) -> tuple[list[Expr],
     return inside, [condition for condition in conditions if not condition.references <= ids]
 
 
-def _filtered(plan: Plan, conditions: Sequence[Expr]) -> Plan:
-    return p.Filter(conjunction(conditions), plan) if conditions else plan
-
-
 class _Pusher:
     def __init__(self) -> None:
         self._shared: dict[int, Plan] = {}
@@ -79,7 +75,7 @@ class _Pusher:
             case p.Filter() if plan.condition.is_deterministic:
                 own = _factors(plan.condition)
                 staying = [part for part in own if runs_python(part) and not _may_be_join_key(part, plan.child)]
-                return _filtered(self.push(plan.child, [c for c in own if c not in staying] + conditions), staying)
+                return filtered(self.push(plan.child, [c for c in own if c not in staying] + conditions), staying)
             case p.Project() if conditions:
                 return self._project(plan, conditions)
             case p.Join() if not plan.bindings:
@@ -96,16 +92,16 @@ class _Pusher:
             case p.Shared():
                 if plan.id not in self._shared:
                     self._shared[plan.id] = plan.map_children(self.start)
-                return _filtered(self._shared[plan.id], conditions)
-        return _filtered(plan.map_children(self.start), conditions)
+                return filtered(self._shared[plan.id], conditions)
+        return filtered(plan.map_children(self.start), conditions)
 
     def _partly(self, plan: Plan, conditions: list[Expr], ids: frozenset[int]) -> Plan:
         below, above = _split(conditions, ids)
-        return _filtered(plan.map_children(lambda child: self.push(child, below)), above)
+        return filtered(plan.map_children(lambda child: self.push(child, below)), above)
 
     def _project(self, plan: p.Project, conditions: list[Expr]) -> Plan:
         if not all(alias.is_deterministic for alias in plan.aliases):
-            return _filtered(plan.map_children(self.start), conditions)
+            return filtered(plan.map_children(self.start), conditions)
         values = {alias.id: alias.child for alias in plan.aliases}
         below: list[Expr] = []
         above: list[Expr] = []
@@ -116,7 +112,7 @@ class _Pusher:
                 above.append(condition)
             else:
                 below.append(rewritten)
-        return _filtered(plan.replace(child=self.push(plan.child, below)), above)
+        return filtered(plan.replace(child=self.push(plan.child, below)), above)
 
     def _join(self, join: p.Join, conditions: list[Expr]) -> Plan:
         own = [] if join.condition is None else _factors(join.condition)
@@ -139,7 +135,7 @@ class _Pusher:
             left, conditions = _split(conditions, join.left.ids)
             right, own = _split(own, join.right.ids)
         sides = self.push(join.left, left), self.push(join.right, right)
-        return _filtered(p.Join(*sides, join.how, conjunction(own) if own else None), conditions + staying)
+        return filtered(p.Join(*sides, join.how, conjunction(own) if own else None), conditions + staying)
 
 
 def _in_terms_of(child: Plan, union: p.Union, conditions: list[Expr]) -> list[Expr]:

@@ -12,7 +12,7 @@ from pyrite.planner import plans as p
 from pyrite.planner.calls import Apply, as_literal
 from pyrite.planner.functions import ANY, define, same_as
 from pyrite.planner.functions.registry import FUNCTIONS, Function, Kind
-from pyrite.planner.operators.logic import AND, conjunction, conjuncts
+from pyrite.planner.operators.logic import AND, conjunction, conjuncts, filtered
 from pyrite.planner.python.calls import internal_call, invocation, reads_lambda_parameter, runs_python, value_of
 from pyrite.planner.syntax import Keyword
 
@@ -79,7 +79,7 @@ class Trips:
             plan = _adding(self._columns[trip], plan)
             if self._calls[trip]:
                 plan = p.CallPython(list(plan.output), tuple(self._calls[trip]), plan)
-        return _adding(self._postponed.values(), p.Filter(conjunction(correlated), plan) if correlated else plan)
+        return _adding(self._postponed.values(), filtered(plan, correlated))
 
     def _call(self, call: Apply, guards: Guards) -> Attribute:
         """A call that is made for more rows already is not made again."""
@@ -167,7 +167,7 @@ def _uncorrelated(plan: p.Plan) -> tuple[p.Plan, list[Expr]]:
         (correlated if condition.find(OuterReference) else own).append(condition)
     if not correlated:
         return plan, []
-    return (p.Filter(conjunction(own), child) if own else child), correlated
+    return filtered(child, own), correlated
 
 
 def as_map_batches(node: p.Plan) -> p.Plan:

@@ -34,7 +34,6 @@ _PATTERNS = {
     (True, True): f.StringContains,
 }
 _PLAIN_TYPES = (t.BooleanType, t.NumericType, t.BinaryType, t.DateType, t.TimestampType, t.TimestampNTZType)
-_EPOCH = dt.datetime(1970, 1, 1, tzinfo=dt.UTC)
 
 Fields = Mapping[int, t.StructField]
 """The source's fields, by the ids of the scan's columns."""
@@ -147,7 +146,7 @@ def _value(expr: Expr, kind: t.DataType) -> Any:
             return float(value)
         if expr.type != kind:
             raise _NotPlain
-        return _EPOCH + dt.timedelta(microseconds=value) if kind == t.TIMESTAMP else kind.fromInternal(value)
+        return t.EPOCH_UTC + dt.timedelta(microseconds=value) if kind == t.TIMESTAMP else kind.fromInternal(value)
     except (PySparkException, OverflowError, ValueError):  # The query will tell, or Python has no such date.
         raise _NotPlain from None
 

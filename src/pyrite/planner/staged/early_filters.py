@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pyrite.model.expressions import Attribute, Expr
 from pyrite.planner import plans as p
 from pyrite.planner.calls import Apply, Subquery
-from pyrite.planner.operators.logic import OR, conjunction, conjuncts
+from pyrite.planner.operators.logic import OR, conjunction, conjuncts, filtered
 from pyrite.planner.partitions import input_size
 
 _COMPARISONS = ("=", "<", "<=", ">", ">=", "in", "between")
@@ -54,7 +54,7 @@ def with_early_in(plan: p.Filter) -> p.Plan:
             staying.append(condition)
     if child is plan.child:
         return plan
-    return p.Filter(conjunction(staying), child) if staying else child
+    return filtered(child, staying)
 
 
 def _below_joins(plan: p.Plan, condition: Expr, largest_other: int) -> p.Plan | None:

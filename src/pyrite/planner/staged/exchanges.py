@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING
 
-from pyrite.engine.dataset import Dataset, Narrow, Part
+from pyrite.engine.dataset import Dataset, Narrow, Part, even_spans
 from pyrite.engine.work import Statistics
 from pyrite.model.expressions import Attribute, Expr
 from pyrite.native.arrow import arrow_schema
@@ -163,7 +163,7 @@ def grouped(stager: Stager, sizes: Sequence[int], least_bytes: int | None = None
 
 def even_groups(buckets: int, count: int) -> list[range]:
     """In the way that `coalesce` merges partitions."""
-    return [range(*ends) for ends in pairwise(buckets * number // count for number in range(count + 1))]
+    return [range(*ends) for ends in even_spans(buckets, count)]
 
 
 def gather(stager: Stager, piece: Piece, order: Order, numbers: Sequence[int] | None = None) -> Exchange:

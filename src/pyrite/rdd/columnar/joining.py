@@ -13,8 +13,7 @@ from pyrite.compiler import shapes
 from pyrite.compiler.shapes import Atom, Constant, Many, Shape
 from pyrite.compiler.values import Unsupported
 from pyrite.engine.memory import Reservation
-from pyrite.native.buffers import as_arrow, slots
-from pyrite.native.convert.plain import bitmap
+from pyrite.native.buffers import as_arrow, bitmap, slots
 from pyrite.rdd.columnar import keys
 from pyrite.rdd.columnar.columns import Columns, Misfit, concatenated, lists_of, paired
 from pyrite.rdd.columnar.conversion import as_columns

@@ -7,7 +7,6 @@ from dataclasses import replace
 
 from pyrite.model import types as t
 from pyrite.model.errors import AnalysisException, not_implemented
-from pyrite.planner.analyzer.expressions import plain_strings
 from pyrite.planner.analyzer.tables import WITH_NAMED_COLUMNS, qualify
 from pyrite.planner.plans import Scan
 from pyrite.sql.catalog.context import Context, Path, action, check_name, or_delta, unsupported
@@ -110,7 +109,7 @@ def add_columns(context: Context, path: Path, columns: Sequence[t.StructField]) 
         schema = t.StructType([*stored, *table.schema[width:]])
         options = Options(data.format_options(table), context.semantics)
         check_names(schema.names, options)
-        open_format(table.provider, options).check_types(plain_strings(stored))  # type: ignore[arg-type]
+        open_format(table.provider, options).check_types(t.plain_strings(stored))  # type: ignore[arg-type]
         context.uncache(table)
         context.store.put_table(replace(table, schema=schema))
 

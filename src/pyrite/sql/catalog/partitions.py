@@ -12,7 +12,6 @@ from pyrite.model.errors import AnalysisException
 from pyrite.model.expressions import Expr, Literal
 from pyrite.planner import constants
 from pyrite.planner.analyzer.assignment import assigned
-from pyrite.planner.analyzer.expressions import plain_strings
 from pyrite.planner.functions.parameters import cast_to
 from pyrite.sql.catalog.context import Context, Path, action, or_delta
 from pyrite.sql.catalog.tables import resolve_location
@@ -33,7 +32,7 @@ def static_values(context: Context, table: TableEntry, spec: WrittenSpec) -> dic
         column = table.schema[table.partition_by[position]]
         if text is not ...:
             value = cast_to(
-                Literal(text, t.STRING), plain_strings(column.dataType), context.semantics._replace(ansi=True)
+                Literal(text, t.STRING), t.plain_strings(column.dataType), context.semantics._replace(ansi=True)
             )
             values[column.name] = assigned(context.analyzer.resolver(), value, column, False)
     return values

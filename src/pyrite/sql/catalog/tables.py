@@ -13,7 +13,6 @@ from pyrite.model.errors import AnalysisException, ParseException, not_implement
 from pyrite.model.expressions import Expr, Literal
 from pyrite.planner import queries as q
 from pyrite.planner.analyzer.assignment import assigned
-from pyrite.planner.analyzer.expressions import plain_strings
 from pyrite.planner.analyzer.tables import VERSIONED, qualify, table_plan
 from pyrite.planner.parser import parse_expression
 from pyrite.planner.plans import Plan
@@ -268,7 +267,7 @@ def _with_columns(context: Context, table: TableEntry, definition: Definition, p
     positions = column_positions(schema.names, partition_by, context.semantics, "COLUMN_NOT_DEFINED_IN_TABLE")
     check_partition_columns(schema, positions)
     stored = t.StructType([column for n, column in enumerate(schema) if n not in positions])
-    file_format.check_types(plain_strings(stored))  # type: ignore[arg-type]
+    file_format.check_types(t.plain_strings(stored))  # type: ignore[arg-type]
     if any(GENERATED_KEY in column.metadata for column in schema):
         raise unsupported(table.full_name, "generated columns")
     for column in schema:
@@ -280,7 +279,7 @@ def _with_columns(context: Context, table: TableEntry, definition: Definition, p
 def default_of(context: Context, column: t.StructField) -> Expr:
     """The value of a column that an INSERT leaves out."""
     if DEFAULT_KEY not in column.metadata:
-        return Literal(None, plain_strings(column.dataType))
+        return Literal(None, t.plain_strings(column.dataType))
     resolver = context.analyzer.resolver()
     try:
         return assigned(resolver, resolver.resolve(parse_expression(column.metadata[DEFAULT_KEY])), column, False)

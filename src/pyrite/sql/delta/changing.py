@@ -155,7 +155,7 @@ class Changes:
     def _values(self, plan: Plan, clause: When, star: Assignments) -> list[Expr]:
         context, metadata = self._context, self._transaction.metadata
         if clause.deletes:
-            return [Literal(None, schemas.unbounded(column.dataType).toNullable()) for column in metadata.schema]
+            return [Literal(None, t.plain_strings(column.dataType).toNullable()) for column in metadata.schema]
         inserts = clause.match is Match.SOURCE_ONLY
         row = rows.defaults(context, metadata) if inserts else self._old_row(self.target)
         assignments = clause.assignments if clause.assignments is not None else star

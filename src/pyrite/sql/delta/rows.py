@@ -66,7 +66,7 @@ def _joined(context: Context, name: str, table: t.DataType, data: t.DataType, ch
 
 
 def _without_loss(name: str, table: t.DataType, data: t.DataType) -> t.DataType:
-    if data in (t.VOID, schemas.unbounded(table)) or (data, table) == (t.FLOAT, t.DOUBLE):
+    if data in (t.VOID, t.plain_strings(table)) or (data, table) == (t.FLOAT, t.DOUBLE):
         return table
     if isinstance(table, t.IntegralType) and isinstance(data, t.IntegralType) and data.bits <= table.bits:
         return table
@@ -105,7 +105,7 @@ def stored_value(context: Context, value: Expr, column: t.StructField) -> Expr:
     if kind.simpleString() == column.dataType.simpleString():
         return value
     shape = _joined(context, column.name, column.dataType, kind, lambda name, table, data: data).toNullable()
-    shape = schemas.unbounded(shape)
+    shape = t.plain_strings(shape)
     if shape.simpleString() != kind.simpleString():
         have, wanted = t.StructType([t.StructField("value", kind)]), t.StructField("value", shape)
         function = Function(

@@ -13,7 +13,6 @@ from pyrite.native.convert.rdds import RowsToArrow
 from pyrite.native.convert.values import convert_rows
 from pyrite.native.rows import collector_paused
 from pyrite.native.types import contains
-from pyrite.planner.analyzer.expressions import plain_strings
 from pyrite.rdd.rdd import RDD
 from pyrite.sql.arguments import data_type
 from pyrite.sql.interop.inference import check_determined, infer_schema
@@ -32,7 +31,7 @@ def source_of(session: SparkSession, data: Any, schema: Any, sampling_ratio: flo
     if hasattr(type(data), "_input"):
         raise PySparkTypeError("`data` is a DataFrame already.", "INVALID_TYPE")
     names = list(schema) if isinstance(schema, list | tuple) else None
-    kind = None if schema is None or names is not None else plain_strings(data_type(schema, "schema"))
+    kind = None if schema is None or names is not None else t.plain_strings(data_type(schema, "schema"))
     if _is_a(data, "pandas", "DataFrame"):
         from pyrite.sql.interop import tables
 

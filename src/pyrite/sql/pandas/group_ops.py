@@ -16,7 +16,6 @@ from pyrite.model.errors import (
 )
 from pyrite.model.expressions import FALSE, TRUE, Attribute, Expr, Literal, SortOrder
 from pyrite.planner import queries as q
-from pyrite.planner.analyzer.expressions import plain_strings
 from pyrite.planner.plans import MapBatches, Plan
 from pyrite.planner.python.calls import Inputs
 from pyrite.planner.python.function import EvalType
@@ -61,7 +60,7 @@ def apply_in_pandas_with_state(
     if str(outputMode).lower() not in ("append", "update"):
         message = f"The output mode of the function must be append or update, not {outputMode!r}."
         raise IllegalArgumentException(message, "STREAMING_OUTPUT_MODE.INVALID")
-    state_type = plain_strings(data_type(stateStructType, "stateStructType"))
+    state_type = t.plain_strings(data_type(stateStructType, "stateStructType"))
     if not isinstance(state_type, t.StructType):
         raise wrong_type("stateStructType", "a StructType", state_type)
     call, columns = table_call(self._df, func, outputStructType, EvalType.SQL_GROUPED_MAP_PANDAS_UDF_WITH_STATE)

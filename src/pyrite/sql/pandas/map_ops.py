@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 from pyrite.model import types as t
 from pyrite.model.errors import not_implemented
 from pyrite.model.expressions import Attribute
-from pyrite.planner.analyzer.expressions import plain_strings
 from pyrite.planner.plans import MapBatches
 from pyrite.planner.python.function import EvalType, Invocation, Options, PythonFunction
 from pyrite.sql.arguments import data_type, wrong_type
@@ -26,7 +25,7 @@ def table_call(
     """The call of a function from tables to tables, and the columns that it gives."""
     if not callable(func):
         raise wrong_type("func", "callable", func)
-    returns = plain_strings(data_type(schema, "schema"))
+    returns = t.plain_strings(data_type(schema, "schema"))
     if not isinstance(returns, t.StructType):
         raise wrong_type("schema", "a StructType", returns)
     function, options = PythonFunction(func, name_of(func), eval_type), Options.of(df.sparkSession._semantics)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from pyrite.model.expressions import Alias, Attribute
 from pyrite.planner import plans as p
 from pyrite.planner.calls import Apply
-from pyrite.planner.operators.logic import conjunction, conjuncts
+from pyrite.planner.operators.logic import conjunction, conjuncts, filtered
 from pyrite.planner.patterns.plans import MatchStream
 from pyrite.planner.rules.prune import prune_columns
 from pyrite.planner.rules.pushdown import push_filters
@@ -199,4 +199,4 @@ def _filter_before_watermark(node: p.Plan) -> p.Plan:
         return node
     plan = marked.replace(child=p.Filter(conjunction(below), marked.child))
     above = [test for test in tests if test not in below]
-    return p.Filter(conjunction(above), plan) if above else plan
+    return filtered(plan, above)

@@ -8,8 +8,6 @@ from collections.abc import Callable
 from pyrite.model import types as t
 from pyrite.native.types import contains
 
-BOUNDED_KEY = "__CHAR_VARCHAR_TYPE_STRING"
-
 
 def map_fields(kind: t.DataType, change: Callable[[t.StructField], t.StructField]) -> t.DataType:
     """The type with `change` applied to each field of its structs, inner ones first."""
@@ -32,27 +30,14 @@ def retyped(field: t.StructField, kind: t.DataType) -> t.StructField:
     return t.StructField(field.name, kind, field.nullable, field.metadata)
 
 
-def unbounded(kind: t.DataType) -> t.DataType:
-    match kind:
-        case t.CharType() | t.VarcharType():
-            return t.STRING
-        case t.ArrayType():
-            return t.ArrayType(unbounded(kind.elementType), kind.containsNull)
-        case t.MapType():
-            return t.MapType(unbounded(kind.keyType), unbounded(kind.valueType), kind.valueContainsNull)
-        case t.StructType():
-            return t.StructType([retyped(field, unbounded(field.dataType)) for field in kind])
-    return kind
-
-
 def noted(schema: t.StructType) -> t.StructType:
     """The schema as queries see it."""
 
     def note(field: t.StructField) -> t.StructField:
         if not contains(field.dataType, (t.CharType, t.VarcharType)):
             return field
-        metadata = field.metadata | {BOUNDED_KEY: field.dataType.simpleString()}
-        return t.StructField(field.name, unbounded(field.dataType), field.nullable, metadata)
+        metadata = field.metadata | {t.BOUNDED_KEY: field.dataType.simpleString()}
+        return t.StructField(field.name, t.plain_strings(field.dataType), field.nullable, metadata)
 
     return t.StructType(list(map(note, schema)))
 
@@ -64,7 +49,7 @@ def dump(schema: t.StructType) -> str:
 def load(text: str) -> t.StructType:
     def restore(field: t.StructField) -> t.StructField:
         metadata = dict(field.metadata)
-        kind = t.DataType.fromDDL(metadata.pop(BOUNDED_KEY)) if BOUNDED_KEY in metadata else field.dataType
+        kind = t.DataType.fromDDL(metadata.pop(t.BOUNDED_KEY)) if t.BOUNDED_KEY in metadata else field.dataType
         return t.StructField(field.name, kind, field.nullable, metadata)
 
     return t.StructType(list(map(restore, t.StructType.fromJson(json.loads(text)))))

@@ -6,17 +6,11 @@ import numpy as np
 import pyarrow as pa
 
 from pyrite.native.buffers import as_arrow
-from pyrite.native.convert.plain import bitmap
-
-
-def as_mask(booleans: np.ndarray) -> pa.Array:
-    return pa.Array.from_buffers(pa.bool_(), len(booleans), [None, bitmap(booleans)])
 
 
 def picked(values: pa.Array, positions: np.ndarray) -> pa.Array:
     """The values at some positions, and NULL for a negative one."""
-    buffers = [bitmap(positions >= 0), pa.py_buffer(np.maximum(positions, 0).astype(np.int64))]
-    return values.take(pa.Array.from_buffers(pa.int64(), len(positions), buffers))
+    return values.take(as_arrow(np.maximum(positions, 0).astype(np.int64), positions >= 0))
 
 
 def spread(values: pa.Array, places: np.ndarray, length: int) -> pa.Array:
@@ -39,7 +33,7 @@ def ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
 
 
 def lists(offsets: np.ndarray, items: pa.Array, is_null: np.ndarray | None = None) -> pa.Array:
-    kind, mask = pa.list_(pa.field("element", items.type)), None if is_null is None else as_mask(is_null)
+    kind, mask = pa.list_(pa.field("element", items.type)), None if is_null is None else as_arrow(is_null)
     return pa.ListArray.from_arrays(as_arrow(offsets.astype(np.int32)), items, kind, mask=mask)
 
 

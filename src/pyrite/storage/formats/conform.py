@@ -6,13 +6,12 @@ from collections.abc import Callable, Mapping, Sequence
 
 from pyrite.model import types as t
 from pyrite.model.errors import SparkRuntimeException
+from pyrite.model.numbers import integer_as_decimal
 from pyrite.native.sql import each, let, unless_null
 from pyrite.native.types import field_of, inner_types, stored, struct_of, typed
 from pyrite.storage.formats.base import FileScan, per_file
 
 Fold = Callable[[str], str]
-
-_INTEGER_DIGITS = {8: 3, 16: 5, 32: 10, 64: 20}
 
 
 class Mismatch(Exception):
@@ -79,7 +78,7 @@ def _widens(actual: t.DataType, wanted: t.DataType) -> bool:
         case t.IntegralType(), t.DoubleType() | t.YearMonthIntervalType():
             return actual.bits <= 32
         case t.IntegralType(), t.DecimalType():
-            return wanted.precision - wanted.scale >= _INTEGER_DIGITS[actual.bits]
+            return wanted.precision - wanted.scale >= integer_as_decimal(actual).precision
         case t.DecimalType(), t.DecimalType():
             return wanted.precision - actual.precision >= wanted.scale - actual.scale >= 0
         case t.AnsiIntervalType(), t.AnsiIntervalType():

@@ -29,7 +29,6 @@ _ROWS_AT_ONCE = 10_000
 # The server takes frames of 2 MB.
 _PUT_BYTES = 1 << 20
 _CELL_OVERHEAD = 32
-_EPOCH = dt.datetime(1970, 1, 1, tzinfo=dt.UTC)
 _MILLISECOND = dt.timedelta(milliseconds=1)
 # As Java's `Bytes` has them.
 _LAYOUTS: dict[t.DataType, str] = {
@@ -58,7 +57,7 @@ class Column(NamedTuple):
             if not data:
                 return None
             if kind == t.TIMESTAMP:
-                return _EPOCH + struct.unpack(">q", data)[0] * _MILLISECOND
+                return t.EPOCH_UTC + struct.unpack(">q", data)[0] * _MILLISECOND
             return struct.unpack(_LAYOUTS.get(kind, ">?"), data)[0]
         except (struct.error, ValueError, OverflowError):
             raise misfit(self.field, f"its bytes are {data[:50]!r}.") from None
@@ -66,7 +65,7 @@ class Column(NamedTuple):
     def encode(self, value: Any) -> bytes:
         kind = self.field.dataType
         if kind == t.TIMESTAMP:
-            return struct.pack(">q", (value - _EPOCH) // _MILLISECOND)
+            return struct.pack(">q", (value - t.EPOCH_UTC) // _MILLISECOND)
         if kind == t.BOOLEAN:
             return b"\xff" if value else b"\x00"
         if kind in _LAYOUTS:

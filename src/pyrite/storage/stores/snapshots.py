@@ -79,7 +79,7 @@ class Snapshot:
 
 
 def instant(micros: int) -> dt.datetime:
-    return dt.datetime(1970, 1, 1, tzinfo=dt.UTC) + dt.timedelta(microseconds=micros)
+    return t.EPOCH_UTC + dt.timedelta(microseconds=micros)
 
 
 def moment(options: Options, name: str) -> int | None:

@@ -42,13 +42,12 @@ def schema_column(schema: t.DataType | Column | str) -> Column:
 def schema_at(call: Apply, position: int) -> t.DataType:
     """A type that is given as DDL or in its JSON form. Any part of a document may be missing, so all is nullable."""
     from pyrite.planner import constants
-    from pyrite.planner.analyzer.expressions import plain_strings
 
     given = call.args[position]
     text = constants.evaluate(given) if given.is_constant and given.type == t.STRING else None
     if text is None:
         raise AnalysisException("The schema must be a constant string.", "INVALID_SCHEMA.NON_STRING_LITERAL")
-    return plain_strings(_parse_schema(text)).toNullable()
+    return t.plain_strings(_parse_schema(text)).toNullable()
 
 
 def _parse_schema(text: str) -> t.DataType:

@@ -17,7 +17,7 @@ from pyrite.native.buffers import as_arrow
 from pyrite.planner import plans as p
 from pyrite.planner.patterns.matcher import Matcher
 from pyrite.planner.patterns.plans import MatchStream
-from pyrite.planner.patterns.portion import Portion, Progress, with_nulls
+from pyrite.planner.patterns.portion import Portion, Progress
 from pyrite.planner.patterns.syntax import Anchor
 from pyrite.planner.python.calls import Inputs
 from pyrite.sql.streaming.core.runs import EXPIRES, ID, NEVER
@@ -129,7 +129,7 @@ class PatternMatching(Operator):
         for new, old in zip(progress, portion.progress, strict=True):
             is_same &= new == old
         held.remove(pa.table([rows[ID].filter(was_held & ~is_same)], [ID]))
-        columns = [*rows.columns[:width], positions, *progress, with_nulls(expiries, expiries != NEVER)]
+        columns = [*rows.columns[:width], positions, *progress, as_arrow(expiries, expiries != NEVER)]
         written = pa.table(columns, list(map(str, range(len(columns))))).filter(is_kept & ~is_same)
         held.add(written.select(range(len(columns) - 1)), written.columns[-1])
         self.counts.updated += len(written)

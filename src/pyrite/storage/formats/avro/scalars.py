@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 from pyrite.model import types as t
 from pyrite.native.arrow import array_of, arrow_type
 from pyrite.native.buffers import as_arrow, flags, slots
-from pyrite.storage.formats import arrays, decoding
+from pyrite.storage.formats import decoding
 from pyrite.storage.formats.avro import varints
 
 _DECIMAL_BYTES = 16
@@ -75,7 +75,7 @@ class Boolean(Coder):
     kind, width = t.BOOLEAN, 1
 
     def read(self, data: Data, at: np.ndarray) -> tuple[pa.Array, np.ndarray]:
-        return arrays.as_mask(data.codes[at] != 0), at + 1
+        return as_arrow(data.codes[at] != 0), at + 1
 
     def write(self, values: pa.Array) -> Pieces:
         return [_rows_as_bytes(flags(values).view(np.uint8).reshape(-1, 1))]

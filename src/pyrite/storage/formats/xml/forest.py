@@ -17,7 +17,6 @@ from pyrite.native.buffers import as_arrow, flags, slots
 from pyrite.native.xml import tree
 from pyrite.native.xml.options import XmlOptions
 from pyrite.storage.formats import decoding
-from pyrite.storage.formats.arrays import as_mask
 
 # Roughly: classes such as \pL take long to compile.
 _NAME = r"[A-Za-z_\x{c0}-\x{10ffff}][\w.:\x{c0}-\x{10ffff}-]*"
@@ -125,7 +124,7 @@ class Forest:
         _require(not self.has_children[elements].any())
         texts = self._texts_after(self._tag_of[elements])
         if (is_empty := self._is_empty[elements]).any():
-            texts = pc.if_else(as_mask(is_empty), decoding.scalar(""), texts)
+            texts = pc.if_else(as_arrow(is_empty), decoding.scalar(""), texts)
         if self._has_returns:
             texts = pc.replace_substring_regex(texts, r"\r\n?", "\n")
         return self._resolved(texts)
@@ -187,4 +186,4 @@ class Forest:
         is_filled = slots(pc.binary_length(pc.utf8_trim_whitespace(texts)), np.int32) > 0 if len(owners) else None
         if is_filled is None or not is_filled.any():
             return []
-        return [(self._options.value_tag, Member(owners[is_filled], texts.filter(as_mask(is_filled))))]
+        return [(self._options.value_tag, Member(owners[is_filled], texts.filter(as_arrow(is_filled))))]

@@ -14,7 +14,6 @@ from pyrite.native.types import inner_types
 from pyrite.storage.stores import filters as f
 
 _MILLISECOND = dt.timedelta(milliseconds=1)
-_EPOCH = dt.datetime(1970, 1, 1)
 _PREFIX_LENGTH = 32
 _DIGITS_OF_A_DOUBLE = 15
 _OPPOSITES: dict[type[f.Filter], Any] = {
@@ -147,6 +146,6 @@ def _range(parts: list[Any], kind: t.DataType) -> tuple[str, str] | None:
 
 def _instant(raw: int, kind: t.DataType) -> str:
     if kind == t.DATE:
-        return json.dumps((_EPOCH + dt.timedelta(days=raw)).date().isoformat())
-    text = (_EPOCH + dt.timedelta(microseconds=raw)).isoformat(timespec="milliseconds")
+        return json.dumps((t.EPOCH + dt.timedelta(days=raw)).date().isoformat())
+    text = (t.EPOCH + dt.timedelta(microseconds=raw)).isoformat(timespec="milliseconds")
     return json.dumps(text + "Z" * (kind == t.TIMESTAMP))

@@ -12,8 +12,6 @@ from pyrite.model import types as t
 from pyrite.model.errors import AnalysisException, IllegalArgumentException
 from pyrite.storage.options import Options
 
-_EPOCH = dt.datetime(1970, 1, 1)
-
 
 def boundaries(lower: int, upper: int, count: int) -> list[int]:
     """Where each partition but the first starts. What the equal strides leave over is shared by the two ends."""
@@ -57,5 +55,5 @@ def _literal(bound: int, kind: t.DataType) -> str:
     if isinstance(kind, t.NumericType):
         return str(bound)
     if kind == t.DATE:
-        return f"'{_EPOCH.date() + dt.timedelta(days=bound)}'"
-    return f"'{_EPOCH + dt.timedelta(microseconds=bound)}{'+00:00' * (kind == t.TIMESTAMP)}'"
+        return f"'{t.EPOCH.date() + dt.timedelta(days=bound)}'"
+    return f"'{t.EPOCH + dt.timedelta(microseconds=bound)}{'+00:00' * (kind == t.TIMESTAMP)}'"
