@@ -8,6 +8,7 @@ like a mark only makes the code more cautious.
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable
 
 from pyrite.model.tree import new_id
@@ -24,7 +25,8 @@ _FEW_LAMBDAS = 3
 _VOLATILE = re.compile(rf"{re.escape(ONCE)}(?!({re.escape(RAISES)})?kernel_)")
 _CALL = re.compile(r"\w\(|CASE")
 _TOKEN_START, _TOKEN_END = "\x01", "\x02"
-_PLAIN = re.compile(rf"[\w.]+|\(?-?[\w.]+\)?::\w+|'[^']{{0,40}}'|{_TOKEN_START}[^{_TOKEN_END}]*{_TOKEN_END}")
+_TOKEN = re.compile(f"{_TOKEN_START}[^{_TOKEN_END}]*{_TOKEN_END}")
+_PLAIN = re.compile(rf"[\w.]+|\(?-?[\w.]+\)?::\w+|'[^']{{0,40}}'|{_TOKEN.pattern}")
 
 
 def quote(text: str) -> str:
@@ -68,12 +70,11 @@ def let(body: Callable[..., str], *values: str) -> str:
         return body(*values)
     tokens = [v if is_plain(v) else f"{_TOKEN_START}{new_id()}{RAISES * can_raise(v)}{_TOKEN_END}" for v in values]
     sql = body(*tokens)
-    pending = {token: value for token, value in zip(tokens, values, strict=True) if token != value and token in sql}
+    uses = Counter(_TOKEN.findall(sql))
+    pending = {token: value for token, value in zip(tokens, values, strict=True) if token != value and token in uses}
     tries, loops = "TRY(" in sql, "lambda " in sql
     bound = {
-        token
-        for token, value in pending.items()
-        if tries or (not is_repeatable(value) and (loops or sql.count(token) > 1))
+        token for token, value in pending.items() if tries or (not is_repeatable(value) and (loops or uses[token] > 1))
     }
     if bound and not tries and not loops and _is_better_repeated(pending, bound):
         bound = set()
@@ -81,8 +82,8 @@ def let(body: Callable[..., str], *values: str) -> str:
         # DuckDB allows no subquery inside a lambda.
         bound |= {token for token, value in pending.items() if "SELECT " in value}
     variables = {token: variable() for token in pending if token in bound}
-    for token, value in pending.items():
-        sql = sql.replace(token, variables.get(token, value))
+    written = pending | variables
+    sql = _TOKEN.sub(lambda token: written.get(token[0], token[0]), sql)
     if not variables:
         return sql
     return f"invoke(lambda {', '.join(variables.values())}: {sql}, {', '.join(pending[t] for t in variables)})"

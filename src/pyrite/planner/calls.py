@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from pyrite.model.expressions import Binding, Expr, Literal, SortOrder, unaliased
 from pyrite.model.semantics import Semantics
 from pyrite.model.tree import node
-from pyrite.model.types import DataType
+from pyrite.model.types import ArrayType, DataType
 from pyrite.native.casts import Mode
+from pyrite.native.literals import literal
 from pyrite.planner.syntax import Frame
 
 if TYPE_CHECKING:
@@ -77,9 +78,9 @@ class Apply(Expr):
 
     def value(self, position: int) -> Any:
         """The value, in its internal form, of the argument of a `constant` parameter."""
-        literal = self.literal(position)
-        assert literal is not None
-        return literal.value
+        found = self.literal(position)
+        assert found is not None
+        return found.value
 
     @property
     def varies(self) -> bool:  # type: ignore[override]
@@ -123,6 +124,11 @@ def as_literal(expr: Expr) -> Literal | None:
     if isinstance(expr, Folded):
         return expr.literal
     return expr if isinstance(expr, Literal) else None
+
+
+def listed(exprs: Sequence[Expr], kind: DataType) -> str:
+    """The SQL of a list of literals of one type."""
+    return literal([found.value for expr in exprs if (found := as_literal(expr))], ArrayType(kind))
 
 
 @node

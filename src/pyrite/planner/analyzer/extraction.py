@@ -13,7 +13,8 @@ from pyrite.model.expressions import Alias, Attribute, Expr, Lambda, Literal, Va
 from pyrite.model.tree import new_id
 from pyrite.planner.analyzer import file_names
 from pyrite.planner.calls import Apply, WindowCall
-from pyrite.planner.functions.registry import Function, Kind
+from pyrite.planner.functions.registry import FUNCTIONS, Function, Kind, Part
+from pyrite.planner.groups import aggregate_call
 from pyrite.planner.plans import Generate, Plan, Positions, Window
 
 E = TypeVar("E", bound=Expr)
@@ -127,7 +128,7 @@ def _extract_windows(exprs: Sequence[E], child: Plan) -> tuple[list[E], Plan]:
     level_of: dict[int, int] = {}
 
     def pull(expr: Expr) -> Expr | None:
-        if not isinstance(expr, WindowCall):
+        if not isinstance(expr := _as_distinct_count(expr), WindowCall):
             return None
         call = expr.map_children(lambda part: part.rewrite(pull))
         level = max((level_of[id_] + 1 for id_ in call.references if id_ in level_of), default=0)
@@ -141,6 +142,16 @@ def _extract_windows(exprs: Sequence[E], child: Plan) -> tuple[list[E], Plan]:
     for calls in levels:
         child = Window(tuple(calls.values()), child)
     return result, child
+
+
+def _as_distinct_count(expr: Expr) -> Expr:
+    """A window can't have DISTINCT, so users write `size(collect_set(x) OVER w)`. That needs no set for each row."""
+    match expr:
+        case Apply(function, _, (WindowCall(call) as window,)) if function in FUNCTIONS["size"]:
+            if call.function in FUNCTIONS["collect_set"] and call.ignore_nulls is not False:
+                count = aggregate_call([Part("count", distinct=True)], "{0}", expr.type, *call.args)
+                return window.replace(call=count.replace(nullable=expr.nullable, filter=call.filter, windowed=True))
+    return expr
 
 
 def generate(call: Apply, names: Sequence[str], outer: bool, child: Plan, qualifier: tuple[str, ...] = ()) -> Generate:

@@ -79,7 +79,8 @@ def _across_sides(expr: Expr, left: Plan, right: Plan) -> Expr | None:
 
 
 def _join_using(names: Sequence[str], left: Plan, right: Plan, how: str, resolver: Resolver) -> Plan:
-    pairs = [(_key(name, left, "left", resolver), _key(name, right, "right", resolver)) for name in names]
+    ours, theirs = Columns(left.output), Columns(right.output)
+    pairs = [(_key(name, ours, "left", resolver), _key(name, theirs, "right", resolver)) for name in names]
     tests: list[Expr] = [resolver.call("=", *pair) for pair in pairs]
     join = Join(left, right, how, reduce(lambda a, b: resolver.call("and", a, b), tests) if tests else None)
     joined = {column.id: column for column in join.output}
@@ -91,15 +92,15 @@ def _join_using(names: Sequence[str], left: Plan, right: Plan, how: str, resolve
             keys.append(joined[b.id if how == "right" else a.id])
     key_ids = {column.id for pair in pairs for column in pair}
     rest = [column for column in join.output if column.id not in key_ids]
-    shown_ids = {key.id for key in keys}
-    hidden = [column for column in join.output if column.id in key_ids - shown_ids]
+    hidden_ids = key_ids - {key.id for key in keys}
+    hidden = [column for column in join.output if column.id in hidden_ids]
     return Project((*keys, *rest), join, hidden)
 
 
-def _key(name: str, side: Plan, which: str, resolver: Resolver) -> Attribute:
-    found = Columns(side.output).find([name], resolver.semantics)
+def _key(name: str, side: Columns, which: str, resolver: Resolver) -> Attribute:
+    found = side.find([name], resolver.semantics)
     if found is None:
-        hint = suggestion(name, [column.name for column in side.output])
+        hint = suggestion(name, [column.name for column in side.columns])
         message = f"The {which} side of the join has no column `{name}`.{hint}"
         raise AnalysisException(message, "UNRESOLVED_USING_COLUMN_FOR_JOIN")
     return found[0]

@@ -39,10 +39,20 @@ class Columns:
             index.setdefault(column.name.lower(), []).append(column)
         return index
 
-    def _named(self, name: str) -> Sequence[Attribute]:
-        # Most operators look up a name or two, for which an index costs more than it saves.
+    @cached_property
+    def _by_origin(self) -> dict[int, list[Attribute]]:
+        index: dict[int, list[Attribute]] = {}
+        for column in self.columns:
+            index.setdefault(column.origin, []).append(column)
+        return index
+
+    def _is_indexed(self) -> bool:
+        # Most operators look up a column or two, for which an index costs more than it saves.
         self._lookups += 1
-        if self._lookups > _LOOKUPS_WITHOUT_INDEX:
+        return self._lookups > _LOOKUPS_WITHOUT_INDEX
+
+    def _named(self, name: str) -> Sequence[Attribute]:
+        if self._is_indexed():
             return self._by_name.get(name, ())
         return [column for column in self.columns if column.name.lower() == name]
 
@@ -73,7 +83,8 @@ class Columns:
 
     def find_frame_column(self, wanted: FrameColumn) -> Attribute | None:
         origin = wanted.column.origin
-        copies = {column.id: column for column in self.columns if (column.copy_of or column.id) == origin}
+        candidates = self._by_origin.get(origin, ()) if self._is_indexed() else self.columns
+        copies = {column.id: column for column in candidates if (column.copy_of or column.id) == origin}
         if len(copies) <= 1:
             return next(iter(copies.values()), None)
         distances = {id_: _distance(self._plans, id_, wanted.frame) for id_ in copies}

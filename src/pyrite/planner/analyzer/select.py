@@ -77,7 +77,8 @@ class SelectList:
             return Alias.new(value, value.name)
         if isinstance(value, Attribute | Alias):
             return value
-        used = [alias for alias in self._aliases if alias.id in value.references] if self.lateral else []
+        is_lateral = any(id_ in self.lateral for id_ in value.references)
+        used = [alias for alias in self._aliases if alias.id in value.references] if is_lateral else []
         as_shown = value.substitute({a.id: a.replace(name=f"lateralAliasReference({a.name})") for a in used})
         return Alias.new(value, column_name(as_shown, written, self._resolver.semantics.zone))
 
@@ -156,7 +157,8 @@ def analyze_with_columns(analyzer: Analyzer, query: q.WithColumns) -> Plan:
         raise AnalysisException(message, "MISSING_GROUP_BY")
     replaced = [places.get(fold(column.name)) for column in child.output]
     kept = [column if place is None else added[place] for column, place in zip(child.output, replaced, strict=True)]
-    chosen.items = kept + [item for place, item in enumerate(added) if place not in replaced]
+    taken = set(replaced)
+    chosen.items = kept + [item for place, item in enumerate(added) if place not in taken]
     return project(chosen, child)
 
 

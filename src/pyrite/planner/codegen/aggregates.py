@@ -14,7 +14,7 @@ from pyrite.native.types import contains, field_of, stored, struct_of
 from pyrite.planner import plans as p
 from pyrite.planner.calls import Apply, WindowCall, as_literal
 from pyrite.planner.codegen.expressions import as_declared
-from pyrite.planner.codegen.relation import ASCENDING, Need, Order, Relation, is_column
+from pyrite.planner.codegen.relation import ASCENDING, Need, Order, Relation, is_column, new_alias
 from pyrite.planner.functions.registry import IN_ORDER, Kind, Part, fill
 
 if TYPE_CHECKING:
@@ -57,21 +57,32 @@ class _Inputs:
 
     def __init__(self, generator: Generator, relation: Relation, exprs: Sequence[Expr], keys: Sequence[Expr] = ()):
         """`keys` must be plain columns: DuckDB takes a constant key for a position."""
-        every = [*keys, *exprs]
-        relation, sqls = generator.lower(relation, every)
-        sqls[: len(keys)] = [_as_key(sql, key) for sql, key in zip(sqls, keys, strict=False)]
-        ids = [*map(relation.share, sqls[: len(keys)]), *map(relation.hide, sqls[len(keys) :])]
+        # DuckDB sorts once for several windows only if they name the very same columns.
+        own_keys, own_exprs = ({expr.key: expr for expr in some} for some in (keys, exprs))
+        relation, sqls = generator.lower(relation, [*own_keys.values(), *own_exprs.values()])
+        key_sqls = [_as_key(sql, key) for sql, key in zip(sqls, own_keys.values(), strict=False)]
+        expr_sqls = dict(zip(own_exprs, sqls[len(own_keys) :], strict=True))
+        ids = relation.share([*key_sqls, *expr_sqls.values()])
         # DuckDB would take an aggregate of nothing but an outer query's columns for that query's.
-        is_cheap = all(map(is_column, sqls[: len(keys)])) and all(map(is_repeatable, sqls))
+        is_cheap = all(map(is_column, key_sqls)) and all(map(is_repeatable, expr_sqls.values()))
         if generator.is_correlated or not is_cheap:
             relation = relation.nested()
         self.relation = relation = relation.with_plain(relation.hidden_ids)
-        self._sql = {id(expr): relation.columns[id_] for expr, id_ in zip(every, ids, strict=True)}
-        self._literals = {id(expr): sql for expr, sql in zip(exprs, sqls[len(keys) :], strict=True) if as_literal(expr)}
-        self.keys = [relation.columns[id_] for id_ in ids[: len(keys)]]
+        self._keys = dict(zip(own_keys, ids, strict=False))
+        self._exprs = dict(zip(own_exprs, ids[len(own_keys) :], strict=True))
+        self._literals = {key: expr_sqls[key] for key, expr in own_exprs.items() if as_literal(expr)}
+
+    def key(self, expr: Expr) -> str:
+        return self.relation.columns[self._keys[expr.key]]
 
     def __getitem__(self, expr: Expr) -> str:
-        return self._literals.get(id(expr)) or self._sql[id(expr)]
+        return self._literals.get(expr.key) or self.relation.columns[self._exprs[expr.key]]
+
+    def move_to(self, relation: Relation) -> Relation:
+        """Read from another relation, which has the same columns."""
+        relation.order, relation.partition = self.relation.order, self.relation.partition
+        self.relation = relation
+        return relation
 
 
 def _part(part: Part, call: Apply, inputs: _Inputs, over: str | None) -> str:
@@ -129,9 +140,11 @@ def aggregate(generator: Generator, plan: p.Aggregate, need: Need) -> Relation:
     calls = {alias.id: alias.child for alias in plan.aggregates if isinstance(alias.child, Apply)}
     by_appearance = _is_by_appearance(plan, need.order)
     child = generator.relation(plan.child, Need(order_for_aggregate(plan, need.order)))
+    if by_appearance and child.order and "create_sort_key(" in child.source:
+        child = generator.numbered(child)  # A sort key made of another is twice as long.
     inputs = _Inputs(generator, child, [arg for call in calls.values() for arg in call.children], plan.keys)
-    relation = inputs.relation
-    columns = {key.id: sql for key, sql in zip(plan.keys, inputs.keys, strict=True)}
+    relation, keys = inputs.relation, list(map(inputs.key, plan.keys))
+    columns = {key.id: sql for key, sql in zip(plan.keys, keys, strict=True)}
     result = Relation(relation.source, columns)
     result.conditions = relation.conditions
     states = {
@@ -139,14 +152,14 @@ def aggregate(generator: Generator, plan: p.Aggregate, need: Need) -> Relation:
         for id_, call in calls.items()
     }
     if plan.set_id:
-        columns[plan.set_id[0].id] = f"CAST(GROUPING({', '.join(inputs.keys)}) AS BIGINT)" if plan.keys else "0::BIGINT"
+        columns[plan.set_id[0].id] = f"CAST(GROUPING({', '.join(keys)}) AS BIGINT)" if plan.keys else "0::BIGINT"
     if by_appearance and relation.order:
-        keys = ", ".join(f"{relation.columns[id_]}, '{direction}'" for id_, direction in relation.order)
-        result.order = [(result.hide(f"min(create_sort_key({keys}))"), ASCENDING)]
+        order = ", ".join(f"{relation.columns[id_]}, '{direction}'" for id_, direction in relation.order)
+        result.order = [(result.hide(f"min(create_sort_key({order}))"), ASCENDING)]
         result.order += [(column.id, ASCENDING) for column in plan.set_id or ()]
     if not plan.keys:
         result.hide("count(*)")
-    return _finished(result.nested(_group_by(plan, inputs.keys)), states)
+    return _finished(result.nested(_group_by(plan, keys)), states)
 
 
 def _group_by(plan: p.Aggregate, keys: list[str]) -> str:
@@ -192,20 +205,47 @@ def window(generator: Generator, plan: p.Window, need: Need) -> Relation:
     keys = [key for w in windows.values() for key in (*w.partition, *w.order)]
     inputs = _Inputs(generator, child, [arg for w in windows.values() for arg in w.call.children], keys)
     relation = inputs.relation
-    states = {}
-    for id_, window in windows.items():
-        over = _over(window, inputs)
-        states[id_] = (
-            window.call,
-            [relation.hide(_part(part, window.call, inputs, over)) for part in parts_of(window.call)],
-        )
+    by_group = {} if plan.is_small or generator.is_correlated else {i: w for i, w in windows.items() if _is_by_group(w)}
+    if by_group:
+        relation = _with_group_results(inputs, by_group)
+    states = {
+        id_: (w.call, [relation.hide(_part(part, w.call, inputs, _over(w, inputs))) for part in parts_of(w.call)])
+        for id_, w in windows.items()
+        if id_ not in by_group
+    }
     # Spark leaves the rows sorted as the last window needed them.
-    sorted_by = [(inputs[key], ASCENDING) for key in last.partition] + [(inputs[k], k.direction) for k in last.order]
+    sorted_by = [inputs.key(key) for key in (*last.partition, *last.order)]
+    ways = [ASCENDING] * len(last.partition) + [key.direction for key in last.order]
     # A small plan's order passes through joins, where the id of a dropped column could clash.
-    add = relation.hide if plan.is_small else relation.share
-    relation.order = [(add(sql), way) for sql, way in sorted_by] + relation.order if need.order else []
-    relation.keep([*plan.child.ids, *[id_ for _, ids in states.values() for id_ in ids]])
+    ids = map(relation.hide, sorted_by) if plan.is_small else relation.share(sorted_by)
+    relation.order = [*zip(ids, ways, strict=True), *relation.order] if need.order else []
+    relation.keep([*plan.child.ids, *by_group, *[id_ for _, ids in states.values() for id_ in ids]])
     return _finished(relation.nested(), states)
+
+
+def _is_by_group(window: WindowCall) -> bool:
+    """Whether it has one result for a partition, from a state that is too large to copy and finish for each row."""
+    is_whole = window.frame.start is None and window.frame.end is None and not window.order
+    return is_whole and any(part.holds_values or part.function == "list" for part in parts_of(window.call))
+
+
+def _with_group_results(inputs: _Inputs, windows: dict[int, WindowCall]) -> Relation:
+    """Compute each call as an aggregate, and join it to the rows. `inputs` then reads the result."""
+    rows, name = inputs.relation, new_alias()
+    definition = rows.select([f"{sql} AS c{id_}" for id_, sql in rows.columns.items()])
+    stored_rows = inputs.move_to(Relation.reading(name, rows.columns))
+    joined = Relation(stored_rows.source, dict(stored_rows.columns))
+    for id_, window in windows.items():
+        call, keys = window.call.replace(windowed=False), list(map(inputs.key, window.partition))
+        groups = Relation(stored_rows.source, {})
+        key_ids = list(map(groups.hide, keys))
+        states = {id_: (call, [groups.hide(_part(part, call, inputs, None)) for part in parts_of(call)])}
+        groups = _finished(groups.nested(f"GROUP BY {', '.join(keys)}" if keys else ""), states).nested()
+        tests = [f"{key} IS NOT DISTINCT FROM {groups.columns[n]}" for key, n in zip(keys, key_ids, strict=True)]
+        joined.source += f" JOIN {groups.source} ON {' AND '.join(tests) or 'true'}"
+        joined.columns[id_] = groups.columns[id_]
+    select = joined.select([f"{sql} AS c{id_}" for id_, sql in joined.columns.items()])
+    return inputs.move_to(Relation.reading(f"(WITH {name} AS MATERIALIZED ({definition}) {select})", joined.columns))
 
 
 def _depends_on_ties(window: WindowCall) -> bool:
@@ -216,8 +256,8 @@ def _depends_on_ties(window: WindowCall) -> bool:
 
 
 def _over(window: WindowCall, inputs: _Inputs) -> str:
-    clauses = [f"PARTITION BY {', '.join(inputs[key] for key in window.partition)}"] if window.partition else []
-    order = [f"{inputs[key]} {key.direction}" for key in window.order]
+    clauses = [f"PARTITION BY {', '.join(map(inputs.key, window.partition))}"] if window.partition else []
+    order = [f"{inputs.key(key)} {key.direction}" for key in window.order]
     if window.frame.by_rows and _depends_on_ties(window):
         order += inputs.relation.sort_keys()
     if order:

@@ -11,11 +11,12 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 
 from pyrite.model.expressions import Attribute, Binding, Expr, SortOrder
+from pyrite.native.literals import FEW_LITERALS
 from pyrite.native.ordering import sort_key
 from pyrite.native.sql import is_repeatable
 from pyrite.native.types import duck_type, field_of
 from pyrite.planner import plans as p
-from pyrite.planner.calls import Apply, Subquery
+from pyrite.planner.calls import Apply, Subquery, as_literal, listed
 from pyrite.planner.codegen import aggregates, combining
 from pyrite.planner.codegen.expressions import Lowerer
 from pyrite.planner.codegen.relation import ASCENDING, Need, Order, Relation, guarded, new_alias
@@ -166,9 +167,14 @@ class Generator:
 
     def _inline(self, plan: p.InlineTable, need: Need) -> Relation:
         lowerer, alias = Lowerer({}, self._subquery, self._outer), new_alias()
-        rows = [", ".join([str(n), *[lowerer.lower(cell) for cell in row]]) for n, row in enumerate(plan.rows)]
+        if len(plan.rows) > FEW_LITERALS and all(as_literal(cell) for row in plan.rows for cell in row):
+            lists = [listed([row[n] for row in plan.rows], column.type) for n, column in enumerate(plan.columns)]
+            query = f"SELECT unnest({'), unnest('.join([f'range({len(plan.rows)})', *lists])})"
+        else:
+            rows = [", ".join([str(n), *[lowerer.lower(cell) for cell in row]]) for n, row in enumerate(plan.rows)]
+            query = f"VALUES ({'), ('.join(rows)})"
         names = "".join(f", c{column.id}" for column in plan.columns)
-        source = f"(VALUES ({'), ('.join(rows)})) AS {alias}(position{names})"
+        source = f"({query}) AS {alias}(position{names})"
         relation = Relation(source, {column.id: f"{alias}.c{column.id}" for column in plan.columns})
         if need.order is Order.KEYS:
             relation.order = [(relation.hide(f"{alias}.position"), ASCENDING)]

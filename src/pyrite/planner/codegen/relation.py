@@ -7,7 +7,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from pyrite.model.tree import new_id
-from pyrite.native.sql import can_raise, is_plain, is_repeatable
+from pyrite.native.sql import ONCE, can_raise, is_plain, is_repeatable
 
 ASCENDING = "ASC NULLS FIRST"
 
@@ -56,10 +56,10 @@ class Relation:
         self.columns[id_] = sql
         return id_
 
-    def share(self, sql: str) -> int:
-        """Like `hide`, but a plain column that it has already is not added again, which would widen a sort."""
-        same = (id_ for id_, other in self.columns.items() if other == sql and is_column(sql))
-        return next(same, None) or self.hide(sql)
+    def share(self, sqls: Sequence[str]) -> list[int]:
+        """Like `hide` for each, but a column that it has already is not added again, which would widen a sort."""
+        known = {sql: id_ for id_, sql in reversed(self.columns.items())}
+        return [known[sql] if sql in known and ONCE not in sql else self.hide(sql) for sql in sqls]
 
     @property
     def hidden_ids(self) -> list[int]:

@@ -9,10 +9,11 @@ from pyrite.model import types as t
 from pyrite.model.errors import AnalysisException
 from pyrite.model.expressions import Alias, Attribute, Expr, OuterReference, Variable
 from pyrite.model.semantics import Semantics
+from pyrite.native.literals import FEW_LITERALS
 from pyrite.native.sql import each, fail
 from pyrite.native.types import field_of, struct_of
 from pyrite.planner import coercion
-from pyrite.planner.calls import Apply, as_literal
+from pyrite.planner.calls import Apply, as_literal, listed
 from pyrite.planner.functions import ANY, COMMON, INTEGRAL, cast_to, constant, define, mismatch, repeated
 
 
@@ -96,11 +97,17 @@ define(
     shown="{0}[{1}]",
 )
 
+
+def _array(call: Apply, *items: str) -> str:
+    is_long = len(items) > FEW_LITERALS and all(map(as_literal, call.args))
+    return listed(call.args, call.types[0]) if is_long else f"[{', '.join(items)}]"
+
+
 ARRAY = define(
     "array",
     takes=[repeated(COMMON)],
     returns=lambda call: t.ArrayType(call.types[0] if call.args else t.VOID, any(arg.nullable for arg in call.args)),
-    duckdb="[{args}]",
+    duckdb=_array,
     nullable=False,
 )
 

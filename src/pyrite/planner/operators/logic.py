@@ -12,7 +12,7 @@ from pyrite.model.semantics import ANY_SEMANTICS, Semantics
 from pyrite.native.ordering import sort_key
 from pyrite.native.sql import can_raise
 from pyrite.planner import coercion
-from pyrite.planner.calls import as_literal
+from pyrite.planner.calls import as_literal, listed
 from pyrite.planner.functions import ANY, COMMON, Apply, cast_to, define, mismatch, repeated, same_as, to_common
 from pyrite.planner.functions.parameters import is_orderable
 from pyrite.planner.functions.registry import Function
@@ -145,7 +145,7 @@ def _is_in(call: Apply, value: str, *items: str) -> str:
     if not isinstance(call.types[0], t.AtomicType):
         return "(" + " OR ".join(f"{value} = {item}" for item in items) + ")"
     if is_long_list(call):
-        return f"({value} IN (SELECT unnest([{', '.join(items)}])))"
+        return f"({value} IN (SELECT unnest({listed(call.args[1:], call.types[0])})))"
     return f"({value} IN ({', '.join(items)}))"
 
 

@@ -10,6 +10,7 @@ from pyrite.planner.plans import Plan
 from pyrite.planner.rules.ctes import inline_single_uses
 from pyrite.planner.rules.moment import fix_moment
 from pyrite.planner.rules.partitions import prune_partitions
+from pyrite.planner.rules.pivots import pivot_in_two_steps
 from pyrite.planner.rules.prune import prune_columns
 from pyrite.planner.rules.pushdown import push_filters
 from pyrite.planner.rules.python import extract_python
@@ -30,6 +31,7 @@ _NODE_RULES: list[Rule] = [
     filter_sources,
     limit_sources,
     share_computations,
+    pivot_in_two_steps,
     use_ungrouped_forms,
 ]
 _PASSES: list[Callable[[Plan], Plan]] = [inline_single_uses, prune_columns, push_filters]

@@ -103,9 +103,11 @@ def with_columns_renamed(self: DataFrame, colsMap: Mapping[str, str]) -> DataFra
     if not isinstance(colsMap, Mapping):
         raise wrong_type("colsMap", "a dict", colsMap)
     fold = self.sparkSession._semantics.fold
-    names = self.columns
-    for old, new in colsMap.items():
-        names = [new if fold(name) == fold(old) else name for name in names]
+    # From the last renaming back, so that each new name is known to be final or not.
+    final: dict[str, str] = {}
+    for old, new in reversed(list(colsMap.items())):
+        final[fold(old)] = final.get(fold(new), new)
+    names = [final.get(fold(name), name) for name in self.columns]
     pairs = zip(self._plan.output, names, strict=True)
     return self._select([column if column.name == name else s.As(column, (name,)) for column, name in pairs])
 

@@ -24,7 +24,7 @@ from pyrite.sql.catalog.tables import default_of
 from pyrite.storage.catalog import schemas
 from pyrite.storage.catalog.entries import GENERATED_KEY
 from pyrite.storage.files import check_names
-from pyrite.storage.formats.conform import conform_field
+from pyrite.storage.formats.conform import Fields
 from pyrite.storage.stores.delta.metadata import Metadata
 from pyrite.storage.stores.delta.transaction import Transaction
 
@@ -113,7 +113,7 @@ def stored_value(context: Context, value: Expr, column: t.StructField) -> Expr:
             Kind.SCALAR,
             takes=(ANY,),
             returns=shape,
-            duckdb=lambda call, sql: conform_field(have, lambda _: sql, wanted, context.semantics.fold),
+            duckdb=lambda call, sql: Fields(have, context.semantics.fold).conformed(lambda _: sql, wanted),
         )
         value = bind(resolver, function, function.name, [value])
     return assigned(resolver, value, schemas.retyped(column, column.dataType.toNullable()), True)

@@ -25,19 +25,29 @@ class FieldWithDefault(t.StructField):
     """As DuckDB SQL."""
 
 
-def find_field(struct: t.StructType, name: str, fold: Fold) -> int | None:
-    found = [n for n, field in enumerate(struct) if fold(field.name) == fold(name)]
-    if len(found) > 1:
-        raise Mismatch(f"more than one of its fields is called `{name}`, in some case")
-    return found[0] if found else None
+class Fields:
+    """Those of a file, or of a struct in it, by name."""
 
+    def __init__(self, struct: t.StructType, fold: Fold) -> None:
+        self._struct = struct
+        self._fold = fold
+        self._positions: dict[str, list[int]] = {}
+        for position, field in enumerate(struct):
+            self._positions.setdefault(fold(field.name), []).append(position)
 
-def conform_field(struct: t.StructType, value_of: Callable[[int], str], wanted: t.StructField, fold: Fold) -> str:
-    """The SQL of the field of `struct` that has `wanted`'s name, as `wanted`'s type. NULL if there is none."""
-    position = find_field(struct, wanted.name, fold)
-    if position is None:
-        return typed(wanted.when_missing if isinstance(wanted, FieldWithDefault) else "NULL", wanted.dataType)
-    return _conform(value_of(position), stored(struct[position].dataType), stored(wanted.dataType), wanted.name, fold)
+    def find(self, name: str) -> int | None:
+        found = self._positions.get(self._fold(name), ())
+        if len(found) > 1:
+            raise Mismatch(f"more than one of its fields is called `{name}`, in some case")
+        return found[0] if found else None
+
+    def conformed(self, value_of: Callable[[int], str], wanted: t.StructField) -> str:
+        """The SQL of the field that has `wanted`'s name, as `wanted`'s type. NULL if there is none."""
+        position = self.find(wanted.name)
+        if position is None:
+            return typed(wanted.when_missing if isinstance(wanted, FieldWithDefault) else "NULL", wanted.dataType)
+        actual = stored(self._struct[position].dataType)
+        return _conform(value_of(position), actual, stored(wanted.dataType), wanted.name, self._fold)
 
 
 def _conform(sql: str, actual: t.DataType, wanted: t.DataType, name: str, fold: Fold) -> str:
@@ -58,7 +68,8 @@ def _conform(sql: str, actual: t.DataType, wanted: t.DataType, name: str, fold: 
         case t.StructType() as old, t.StructType() as new:
 
             def rebuilt(value: str) -> str:
-                fields = [conform_field(old, lambda n: field_of(value, n), field, fold) for field in new]
+                given = Fields(old, fold)
+                fields = [given.conformed(lambda n: field_of(value, n), field) for field in new]
                 return unless_null([value], struct_of(fields))
 
             return let(rebuilt, sql)

@@ -92,14 +92,12 @@ class TypedFormat(FileFormat):
         return conform.unite(scans, request.alias)
 
     def _conformed(self, files: list[File], layout: Layout, fields: list[t.StructField], request: Request) -> FileScan:
-        fold = self.options.semantics.fold
-        found = {conform.find_field(layout.physical, field.name, fold) for field in fields}
+        given = conform.Fields(layout.physical, self.options.semantics.fold)
+        found = {given.find(field.name) for field in fields}
         positions = sorted(position for position in found if position is not None)
         scan = self.scan_alike(files, layout, positions, request)
         values = dict(zip(positions, scan.columns, strict=True))
-        return scan._replace(
-            columns=[conform.conform_field(layout.physical, values.__getitem__, f, fold) for f in fields]
-        )
+        return scan._replace(columns=[given.conformed(values.__getitem__, field) for field in fields])
 
     def codec(self, option: str, setting: Setting[str], known: Sequence[str]) -> str:
         codec = (self.options.find("compression", option) or setting.get(self.options.settings)).lower()

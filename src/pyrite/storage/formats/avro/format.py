@@ -92,7 +92,8 @@ class Avro(TypedFormat):
         fold = self.options.semantics.fold
         try:
             _check_nothing_is_dropped(schema, coder.kind, fold)
-            columns = [(f.name, conform.conform_field(schema, values.__getitem__, f, fold)) for f in coder.kind]
+            given = conform.Fields(schema, fold)
+            columns = [(field.name, given.conformed(values.__getitem__, field)) for field in coder.kind]
         except conform.Mismatch as mismatch:
             message = f"The rows don't fit the option avroSchema: {mismatch}."
             raise AnalysisException(message, "AVRO_INCOMPATIBLE_SCHEMA") from None
@@ -164,8 +165,9 @@ def _read(coder: nested.Record, positions: list[int], run: list[_Block]) -> pa.R
 def _check_nothing_is_dropped(ours: t.DataType, theirs: t.DataType, fold: conform.Fold) -> None:
     ours = stored(ours)
     if isinstance(ours, t.StructType) and isinstance(theirs, t.StructType):
+        known = conform.Fields(theirs, fold)
         for field in ours:
-            if (position := conform.find_field(theirs, field.name, fold)) is None:
+            if (position := known.find(field.name)) is None:
                 raise conform.Mismatch(f"it has no field `{field.name}`")
             _check_nothing_is_dropped(field.dataType, theirs[position].dataType, fold)
     elif theirs == t.VOID != ours:
