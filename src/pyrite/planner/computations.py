@@ -1,16 +1,17 @@
 """Functions of Arrow arrays that give several columns, such as a model's scores and its prediction.
 
 Each column is an expression of its own, so that those which nothing reads are pruned. The rest then share one call.
+So does a chain of them whose inner columns nothing else reads, which spares those the way to DuckDB and back.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pyrite.model import types as t
-from pyrite.model.expressions import Alias, Expr
+from pyrite.model.expressions import Alias, Attribute, Expr, Named
 from pyrite.model.tree import new_id
 from pyrite.native.kernels import Kernel, owned_kernel
 from pyrite.native.sql import RAISES
@@ -24,12 +25,17 @@ if TYPE_CHECKING:
 
 Shortcut = Callable[..., tuple[str, str]]
 """From the arguments' SQL: for which rows DuckDB can compute a column itself, and how."""
+Columns = Callable[..., Sequence[Any]]
+"""For each column it gives an internal array, or a function that makes one if it is wanted."""
+_Step = tuple[Columns, tuple[int, ...]]
+"""With the positions of the columns that are wanted."""
 
 
 class Computation:
-    def __init__(self, function: Callable[..., Sequence[Any]], types: Sequence[t.DataType]) -> None:
-        """For each column, `function` gives an internal array, or a function that makes one if it is wanted."""
+    def __init__(self, function: Columns, types: Sequence[t.DataType], before: Sequence[_Step] = ()) -> None:
+        """`function` is given the arguments, or else what the last of the steps `before` it has made of them."""
         self._function = function
+        self._before = before
         self._types = types
         self._kernels: dict[tuple[Any, ...], Kernel] = {}
 
@@ -38,8 +44,15 @@ class Computation:
             sql = self._lowered((position,), call, *args)
             return "CASE WHEN {} THEN {} ELSE {} END".format(*shortcut(*args), sql) if shortcut else sql
 
-        details: dict[str, Any] = {"nullable": True, "payload": _Column(self, position)}
+        details: dict[str, Any] = {"nullable": True, "payload": _Column(self, position, shortcut)}
         return Function(name, Kind.SCALAR, lambda args, _: args, self._types[position], lowered, **details)
+
+    def after(self, inner: _Column) -> Computation:
+        """One that takes the arguments of `inner`, where this takes that column."""
+        return Computation(self._function, self._types, [*inner.computation._steps((inner.position,)), *self._before])
+
+    def _steps(self, positions: tuple[int, ...]) -> list[_Step]:
+        return [*self._before, (self._function, positions)]
 
     def together(self, positions: tuple[int, ...], args: Sequence[Expr]) -> Apply:
         """A struct of several of its columns."""
@@ -48,32 +61,67 @@ class Computation:
 
     def _lowered(self, positions: tuple[int, ...], call: Apply, *args: str) -> str:
         if (key := (positions, *call.types)) not in self._kernels:
-            self._kernels.setdefault(
-                key, owned_kernel(partial(_chosen, self._function, positions), call.types, call.type)
-            )
+            self._kernels.setdefault(key, owned_kernel(partial(_run, self._steps(positions)), call.types, call.type))
         return RAISES + self._kernels[key].call(args)
 
 
 class _Column(NamedTuple):
     computation: Computation
     position: int
+    shortcut: Shortcut | None
 
 
-def _chosen(function: Callable[..., Sequence[Any]], positions: tuple[int, ...], *arrays: pa.Array) -> pa.Array:
+def _run(steps: Sequence[_Step], *arrays: pa.Array) -> pa.Array:
     from pyrite.storage.formats.arrays import structs
 
-    results = function(*arrays)
-    chosen = [results[n]() if callable(results[n]) else results[n] for n in positions]
-    return chosen[0] if len(chosen) == 1 else structs(chosen, len(arrays[0]))
+    for function, positions in steps:
+        results = function(*arrays)
+        arrays = tuple(results[n]() if callable(results[n]) else results[n] for n in positions)
+    return arrays[0] if len(arrays) == 1 else structs(list(arrays), len(arrays[0]))
+
+
+def _calls_of(plan: p.Project) -> dict[int, Apply]:
+    """By the ids of its columns that are those of computations."""
+    calls = {alias.id: alias.child for alias in plan.aliases if isinstance(alias.child, Apply)}
+    return {id: call for id, call in calls.items() if type(call.function.payload) is _Column}
+
+
+def _with_values(plan: p.Project, values: Mapping[int, Expr]) -> tuple[Named, ...]:
+    return tuple(item.replace(child=values[item.id]) if item.id in values else item for item in plan.items)
+
+
+def chain_computations(plan: p.Plan) -> p.Plan:
+    """A projection that only adds the columns of one computation takes in the one that gives its only argument."""
+    if not (isinstance(plan, p.Project) and isinstance(below := plan.child, p.Project)):
+        return plan
+    calls = _calls_of(plan)
+    uses = {(call.function.payload.computation, *[arg.key for arg in call.args]) for call in calls.values()}
+    if len(calls) < len(plan.aliases) or len(uses) != 1:
+        return plan
+    first = next(iter(calls.values()))
+    link, *others = first.args
+    inner = _calls_of(below).get(link.id) if type(link) is Attribute and link.id not in plan.ids else None
+    if others or inner is None or inner.function.payload.shortcut or any(part.varies for part in inner.walk()):
+        return plan
+    chain = first.function.payload.computation.after(inner.function.payload)
+    chained = {
+        id: call.replace(function=chain.entry(call.function.payload.position, call.name), args=inner.args)
+        for id, call in calls.items()
+    }
+    passed = {item.id: item for item in below.items}
+    items = tuple(
+        passed.get(item.id, item) if type(item) is Attribute else item for item in _with_values(plan, chained)
+    )
+    # A column that is selected twice would be computed twice.
+    return p.Project(items, below.child) if len(plan.ids) == len(items) else plan
 
 
 def share_computations(plan: p.Plan) -> p.Plan:
     if not isinstance(plan, p.Project):
         return plan
     groups: dict[tuple[Any, ...], dict[int, Apply]] = {}
-    for alias in plan.aliases:
-        if isinstance(call := alias.child, Apply) and type(call.function.payload) is _Column:
-            groups.setdefault((call.function.payload.computation, *[arg.key for arg in call.args]), {})[alias.id] = call
+    for id, call in _calls_of(plan).items():
+        groups.setdefault((call.function.payload.computation, *[arg.key for arg in call.args]), {})[id] = call
     shared, fields = [], {}
     for (computation, *_), calls in groups.items():
         if len(calls) > 1:
@@ -84,5 +132,4 @@ def share_computations(plan: p.Plan) -> p.Plan:
                 fields[id] = scalar_call(f"struct_extract({{0}}, 'f{n}')", call.type, struct.attribute)
     if not shared:
         return plan
-    items = [item.replace(child=fields[item.id]) if item.id in fields else item for item in plan.items]
-    return p.Project(tuple(items), p.Project((*plan.child.output, *shared), plan.child))
+    return p.Project(_with_values(plan, fields), p.Project((*plan.child.output, *shared), plan.child))

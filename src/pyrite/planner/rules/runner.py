@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 from pyrite.model.settings import Setting, boolean
-from pyrite.planner.computations import share_computations
+from pyrite.planner.computations import chain_computations, share_computations
 from pyrite.planner.plans import Plan
 from pyrite.planner.rules.ctes import inline_single_uses
 from pyrite.planner.rules.moment import fix_moment
@@ -30,6 +30,7 @@ _NODE_RULES: list[Rule] = [
     prune_partitions,
     filter_sources,
     limit_sources,
+    chain_computations,
     share_computations,
     pivot_in_two_steps,
     use_ungrouped_forms,
