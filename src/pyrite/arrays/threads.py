@@ -15,7 +15,8 @@ R = TypeVar("R")
 
 _lock = threading.Lock()
 _running = 0
-_limits: Any = None
+_former: list[tuple[Any, int]] = []
+"""Each BLAS, and how many threads it had."""
 
 
 @cache
@@ -38,20 +39,29 @@ def side_by_side(function: Callable[[T], R], items: Sequence[T], threads: int, s
 
 
 @cache
-def _libraries(has_scipy: bool) -> Any:
+def _libraries(has_scipy: bool) -> list[Any]:
     """SciPy brings a BLAS of its own, so they are looked for again once it is loaded."""
     from threadpoolctl import ThreadpoolController
 
-    return ThreadpoolController()
+    return ThreadpoolController().select(user_api="blas").lib_controllers
+
+
+def _set_threads(blas: Any, count: int) -> None:
+    """From version 3.8, threadpoolctl ignores all threads but the first that has done this, unless that one lets go."""
+    blas.set_num_threads(count)
+    if hasattr(blas, "clear_controlling_thread"):
+        blas.clear_controlling_thread()
 
 
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
     """While all cores have a block, threads inside the matrix products would only wait for each other."""
-    global _running, _limits
+    global _running
     with _lock:
         if not _running:
-            _limits = _libraries("scipy.linalg" in sys.modules).limit(limits=1, user_api="blas")
+            _former[:] = [(blas, blas.num_threads) for blas in _libraries("scipy.linalg" in sys.modules)]
+            for blas, _ in _former:
+                _set_threads(blas, 1)
         _running += 1
     try:
         yield
@@ -59,4 +69,5 @@ def one_blas_thread() -> Iterator[None]:
         with _lock:
             _running -= 1
             if not _running:
-                _limits.restore_original_limits()
+                for blas, count in _former:
+                    _set_threads(blas, count)
