@@ -2,30 +2,55 @@
 
 from __future__ import annotations
 
+import zlib
 from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.extending import register_jitable
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 # Sums may be reordered, so that they use vector instructions. NaN and infinity keep their meaning.
 _ANY_ORDER = {"reassoc", "contract", "nsz"}
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def jit(function: F) -> F:
     """Compile at the first call, once for each set of argument types, and keep the code on disk.
 
-    The code runs without Python's lock and checks no bounds. A read-only array is a type of its own. Numba does not
-    notice when a kernel in another file changes, so a kernel calls only those of its own module.
+    The code runs without Python's lock and checks no bounds. A read-only array is a type of its own. A kernel may
+    use the kernels and constants of its own folder.
     """
-    return cast(F, numba.njit(function, cache=True, nogil=True, error_model="numpy"))
+    return _compiled(function, False)
 
 
 def jit_sums(function: F) -> F:
     """Like `jit`, for a kernel whose sums of floats may be added in any order."""
-    return cast(F, numba.njit(function, cache=True, nogil=True, error_model="numpy", fastmath=_ANY_ORDER))
+    return _compiled(function, _ANY_ORDER)
+
+
+def jit_part(function: F) -> F:
+    """For what only kernels call. It compiles sooner, since it needs no way in from Python."""
+    return cast(F, register_jitable(**_OPTIONS)(function))
+
+
+def _compiled(function: F, fastmath: object) -> F:
+    # Numba names the code on disk by this, and by itself would notice changes only in the kernel's own file.
+    function.__qualname__ += _digest_of(Path(function.__code__.co_filename).parent)
+    kernel = numba.njit(function, nogil=True, fastmath=fastmath, **_OPTIONS)
+    with suppress(RuntimeError):  # With no folder that it may write to, each program compiles for itself.
+        kernel.enable_caching()
+    return cast(F, kernel)
+
+
+@cache
+def _digest_of(folder: Path) -> str:
+    return f"_{zlib.crc32(b''.join(map(Path.read_bytes, sorted(folder.glob('*.py'))))):x}"
 
 
 def read_only(array: np.ndarray, dtype: Any = None) -> np.ndarray:

@@ -11,7 +11,7 @@ import numpy as np
 
 from pyrite.arrays import Place
 from pyrite.ml.core.examples import Training
-from pyrite.ml.trees import grow_kernels
+from pyrite.ml.trees import row_kernels
 from pyrite.ml.trees.binning import Binned, BinnedTraining, Bins
 from pyrite.ml.trees.grower import Grower, Growth, Sampling, in_hand, labels
 from pyrite.ml.trees.losses import Loss
@@ -133,7 +133,7 @@ class _Residuals(NamedTuple):
             done, margins = 0, np.zeros(len(block.y))
         for growth, values in self.rounds[done:]:
             sorting = growth.sorting(block, place)
-            grow_kernels.add_leaves(growth.grove.nodes, values, sorting.entries, sorting.ranges, margins)
+            row_kernels.add_leaves(growth.grove.nodes, values, sorting.entries, sorting.ranges, margins)
         place.notes["margins"] = self.id, len(self.rounds), margins
         return margins
 

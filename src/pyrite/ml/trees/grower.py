@@ -18,7 +18,10 @@ from pyrite.arrays import Place
 from pyrite.arrays.jit import read_only
 from pyrite.ml.trees import grow_kernels as kernels
 from pyrite.ml.trees.binning import Binned, Codes
+from pyrite.ml.trees.histogram_kernels import Layout
 from pyrite.ml.trees.nodes import NODE, NOISE, TIMES_BITS, Grove, Rules
+from pyrite.ml.trees.row_kernels import draw, follow, key_of
+from pyrite.ml.trees.split_kernels import Scratch
 from pyrite.model.errors import IllegalArgumentException
 from pyrite.model.tree import new_id
 from pyrite.storage.formats import arrays
@@ -72,13 +75,13 @@ class Growth(NamedTuple):
         if (end := len(self.grove.nodes)) > (start := len(sorting.ranges)):
             sorting.ranges = np.concatenate([sorting.ranges, np.empty((end - start, 2), np.int64)])
             rows = sorting.entries, sorting.ranges, np.empty(len(block.y), np.uint32)
-            kernels.follow(self.grove, start, end, self.rules, block.codes, *rows)
+            follow(self.grove, start, end, self.rules, block.codes, *rows)
         return sorting
 
     def drawn(self, block: Binned, place: Place) -> Sorting:
         entries, ranges = np.empty(self.roots * len(block.y), np.uint32), np.empty((self.roots, 2), np.int64)
         roots = self.grove.nodes[: self.roots]
-        kernels.draw(roots, place.start, read_only(block.is_held_out), *self.sampling, entries, ranges)
+        draw(roots, place.start, read_only(block.is_held_out), *self.sampling, entries, ranges)
         return Sorting(self.id, entries, ranges)
 
 
@@ -117,7 +120,7 @@ class Grower:
         count = len(trees)
         stats, sets = np.zeros((count, self.rules.num_stats)), np.zeros((count, self._set_bytes), np.uint8)
         roots = Grove(np.zeros(count, NODE), stats, sets)
-        roots.nodes["key"] = [kernels.key_of(np.uint64(self._seed), np.uint64(tree)) for tree in trees]
+        roots.nodes["key"] = [key_of(np.uint64(self._seed), np.uint64(tree)) for tree in trees]
         roots.nodes["tree"], roots.nodes["is_open"] = trees, True
         growth = Growth(new_id(), roots, count, self.rules, self._sampling)
         if not isinstance(blocks, InHand):
@@ -171,9 +174,7 @@ class Grower:
     def _split(self, growth: Growth, numbers: np.ndarray, histograms: np.ndarray) -> Growth:
         end, rules = len(growth.grove.nodes), self.rules
         grove = growth.grove.enlarged(end + 2 * len(numbers))
-        end = kernels.split_all(
-            histograms, numbers, grove, end, kernels.Layout.of(rules), rules, kernels.Scratch.of(rules)
-        )
+        end = kernels.split_all(histograms, numbers, grove, end, Layout.of(rules), rules, Scratch.of(rules))
         return growth._replace(grove=grove.part(slice(end)))
 
     def _is_for_one_task(self, level: Grove) -> np.ndarray:
@@ -231,7 +232,7 @@ def _histograms(
     visits: Iterator[tuple[Binned, Place]], growth: Growth, numbers: np.ndarray, cells: int, targets: Targets
 ) -> np.ndarray:
     rules = growth.rules
-    histograms, layout = _blank(len(numbers), cells, rules.num_stats), kernels.Layout.of(rules)
+    histograms, layout = _blank(len(numbers), cells, rules.num_stats), Layout.of(rules)
     for block, place in visits:
         y = read_only(targets(block, place))
         sorting = growth.sorting(block, place)
@@ -247,8 +248,8 @@ class _Local:
     def __init__(self, rules: Rules, cells: int) -> None:
         self._rules = rules
         self._histogram = _blank(cells, rules.num_stats)
-        self._layout = kernels.Layout.of(rules)
-        self._scratch = kernels.Scratch.of(rules)
+        self._layout = Layout.of(rules)
+        self._scratch = Scratch.of(rules)
 
     def grow(self, grove: Grove, codes: Codes, y: np.ndarray, w: np.ndarray, sorting: Sorting) -> Grove:
         start, end = 0, len(grove.nodes)

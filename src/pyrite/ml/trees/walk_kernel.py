@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from pyrite.arrays.jit import jit
+from pyrite.ml.trees.intrinsics import at
 
 if TYPE_CHECKING:
     from pyrite.ml.trees.trees import Routes
 
 _TILE = 64
-_at = np.uintp
 
 
 @jit
@@ -42,16 +42,16 @@ def walk(
             for _ in range(depths[tree]):
                 moved = np.uint32(0)
                 for n in range(count):
-                    node, row = nodes[n], _at(first + n)
+                    node, row = nodes[n], at(first + n)
                     step = steps[node]
                     if is_sparse:
-                        low, high = starts[row], starts[row + _at(1)]
+                        low, high = starts[row], starts[row + at(1)]
                         while high - low > 1 and step.left != node:
                             half = (low + high) >> 1
-                            low, high = (half, high) if columns[_at(half)] <= step.feature else (low, half)
+                            low, high = (half, high) if columns[at(half)] <= step.feature else (low, half)
                         value = values[low] if low < high and columns[low] == step.feature else 0.0
                     else:
-                        value = values[row * _at(size) + step.feature]
+                        value = values[row * at(size) + step.feature]
                     goes_right = value > step.threshold
                     if has_categories and arities[node]:
                         goes_right = not others_go_left[node]
@@ -63,6 +63,6 @@ def walk(
                     break
             for output in range(outputs.shape[1]):
                 for n in range(count):
-                    sums[_at(first + n), output] += outputs[nodes[n], output]
+                    sums[at(first + n), output] += outputs[nodes[n], output]
             for n in range(count if len(reached) else 0):
                 reached[first + n, tree] = nodes[n]
