@@ -5,6 +5,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
+import threadpoolctl
 from ml_cases import examples, plain
 
 from pyrite.errors import IllegalArgumentException
@@ -305,3 +306,53 @@ def test_predicting_in_batches(spark, pd):
     assert found == [([(n + 1) * n, 5 * n], n // 2) for n in range(5)]
     with pytest.raises(Exception, match="needs its shape"):
         frame.select(predict_batch_udf(make, **settings)("image", "scale")).collect()
+
+
+def test_a_summary_of_wide_sparse_batches_counts_what_they_leave_out(anywhere, ml):
+    """Each of the first features is in some batches only, and the last batch has no values."""
+    count, size = 7000, 5000
+    x = np.zeros((count, 4))
+    x[:2048, 0], x[2048:6000:3, 1], x[:6144, 2] = -2, 5, 1 + np.arange(6144) % 7
+    vectors = [Vectors.sparse(size, row.nonzero()[0], row[row != 0]) for row in x]
+    frame = anywhere.createDataFrame([(each,) for each in vectors], ["v"])
+    metrics = Summarizer.metrics("mean", "variance", "min", "max", "numNonZeros").summary(frame.v)
+    expected = [x.mean(0), x.var(0, ddof=1), x.min(0), x.max(0), (x != 0).sum(0)]
+    for found, wanted in zip(frame.select(metrics).first()[0], expected, strict=True):
+        assert found.toArray() == pytest.approx(np.pad(wanted, (0, size - 4)))
+
+
+@pytest.mark.parametrize("wanted", [["c"], ["a", "c"], ["b", "c", "c"], ["probability", "prediction"]])
+def test_a_chain_of_stages_gives_what_they_give_one_by_one(anywhere, ml, wanted):
+    x = np.random.default_rng(0).normal(size=(30, 3))
+    frame = examples(anywhere, ml, x, label=(x[:, 0] > 0) * 1.0)
+    stages = [
+        feature.StandardScaler(inputCol="features", outputCol="a"),
+        feature.Normalizer(inputCol="a", outputCol="b"),
+        feature.VectorSlicer(inputCol="b", outputCol="c", indices=[2, 0]),
+        ml.LogisticRegression(featuresCol="c", regParam=0.1),
+    ]
+    result = Pipeline(stages=stages).fit(frame).transform(frame)
+    rows = result.collect()
+    assert [tuple(row) for row in result.select(*wanted).collect()] == [
+        tuple(map(row.__getitem__, wanted)) for row in rows
+    ]
+
+
+@pytest.mark.parametrize("is_sensitive", [False, True])
+def test_stop_words_in_many_documents(spark, is_sensitive):
+    words, listed = ["The", "the", "ÉTÉ", "été", "\u212a", "k", "", None, "cat"], ["the", "été", "k"]
+    documents = [words[n % 5 : n % 11] for n in range(60)]
+    remover = feature.StopWordsRemover(inputCol="w", outputCol="kept", stopWords=listed, caseSensitive=is_sensitive)
+    rows = remover.transform(spark.createDataFrame([(each,) for each in documents], "w array<string>")).collect()
+    fold = str if is_sensitive else str.lower
+    assert [row.kept for row in rows] == [[w for w in each if w is None or fold(w) not in listed] for each in documents]
+
+
+def test_blas_has_its_threads_back_after_predictions_in_several_threads(spark, ml):
+    model = ml.NaiveBayes().fit(examples(spark, ml, np.eye(2), label=[0.0, 1.0]))
+    rows = spark.range(300_000).select(ml.array_to_vector(F.array("id", "id")).alias("features")).localCheckpoint()
+    before = threadpoolctl.threadpool_info()
+    model.transform(rows).agg(F.sum("prediction")).collect()
+    assert threadpoolctl.threadpool_info() == before
+    with threadpoolctl.threadpool_limits(1, "blas"):
+        assert {each["num_threads"] for each in threadpoolctl.threadpool_info() if each["user_api"] == "blas"} <= {1}

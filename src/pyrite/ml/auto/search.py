@@ -19,8 +19,8 @@ from pyrite.ml.auto.featurizing import FEATURES, PREFIX
 from pyrite.ml.core import draws
 from pyrite.ml.core.columns import column_of, field_of, number_column
 from pyrite.ml.core.examples import Columns, Examples, Training
+from pyrite.ml.core.expressions import present
 from pyrite.ml.core.vector_arrays import bad_column
-from pyrite.ml.metrics.inputs import present
 from pyrite.ml.pipeline import PipelineModel
 from pyrite.model import types as t
 from pyrite.model.errors import IllegalArgumentException
@@ -58,7 +58,7 @@ def classify(
     kind = field_of(df, label).dataType
     if not isinstance(kind, t.AtomicType):
         raise bad_column(label, f"must have plain values, not {kind.simpleString()}")
-    values = df.select(present(df, label).alias("value")).distinct().orderBy("value")
+    values = df.select(present(column_of(df, label), label, kind).alias("value")).distinct().orderBy("value")
     names = [name for (name,) in values.select(F.col("value").cast(t.STRING)).take(_MOST_CLASSES + 1)]
     if not 2 <= len(names) <= _MOST_CLASSES:
         raise bad_column(label, f"must have from 2 to {_MOST_CLASSES} different values. For numbers, use `regress`")

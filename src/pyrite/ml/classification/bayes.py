@@ -9,7 +9,7 @@ import numpy as np
 
 from pyrite.ml.core.builtin import Builtin
 from pyrite.ml.core.examples import Examples, Training
-from pyrite.ml.core.moments import Moments
+from pyrite.ml.core.moments import Moments, sums_by
 from pyrite.ml.core.prediction import ProbabilisticClassificationModel, ProbabilisticClassifier, softmax
 from pyrite.ml.core.vector_arrays import Matrix, bad_column, dense
 from pyrite.ml.param.declaration import at_least, one_of, param
@@ -19,6 +19,7 @@ from pyrite.model.vectors import DenseVector, Vector
 
 # Added to each variance, as a share of the largest, so that none is 0.
 _VARIANCE_FLOOR = 1e-9
+_CELLS_IN_CACHE = 1 << 15
 
 
 class _BayesParams(Builtin, HasWeightCol):
@@ -42,11 +43,7 @@ def _check_values(x: Matrix, kind: str, name: str) -> None:
 def _class_sums(block: Examples, labels: np.ndarray, kind: str, name: str) -> np.ndarray:
     _check_values(block.x, kind, name)
     classes = np.searchsorted(labels, block.y).clip(max=len(labels) - 1)  # A row that weighs nothing may have any.
-    if isinstance(block.x, np.ndarray):
-        return np.array([np.bincount(classes, column * block.w, len(labels)) for column in block.x.T]).T
-    from scipy.sparse import csr_array
-
-    return csr_array((block.w, (classes, np.arange(len(classes)))), (len(labels), len(classes))) @ block.x
+    return sums_by(classes, len(labels), block.x, block.w)
 
 
 def _class_moments(block: Examples, labels: np.ndarray) -> list[Moments]:
@@ -55,6 +52,17 @@ def _class_moments(block: Examples, labels: np.ndarray) -> list[Moments]:
 
 def _merged(first: list[Moments], second: list[Moments]) -> list[Moments]:
     return list(map(Moments.merge, first, second))
+
+
+def _distances(x: Matrix, means: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The weighted squares of each row's gaps from each class's mean. Expanding them would lose small variances."""
+    distances, step = np.empty((x.shape[0], len(means))), max(_CELLS_IN_CACHE // max(x.shape[1], 1), 1)
+    for start in range(0, x.shape[0], step):
+        rows = dense(x[start : start + step])
+        gaps = np.empty(rows.shape)
+        for label, (mean, weight) in enumerate(zip(means, weights, strict=True)):
+            distances[start : start + step, label] = np.square(np.subtract(rows, mean, out=gaps), out=gaps) @ weight
+    return distances
 
 
 class NaiveBayes(_BayesParams, ProbabilisticClassifier[Any]):
@@ -129,9 +137,7 @@ class NaiveBayesModel(_BayesParams, ProbabilisticClassificationModel):
         kind, _, prior, theta, variances = self._state
         _check_values(x, kind, self._values.featuresCol)
         if kind == "gaussian":
-            rows = dense(x)
-            distances = [np.square(rows - mean) @ (1 / spread) for mean, spread in zip(theta, variances, strict=True)]
-            return prior - (np.stack(distances, axis=1) + np.log(variances).sum(axis=1)) / 2
+            return prior - (_distances(x, theta, 1 / variances) + np.log(variances).sum(axis=1)) / 2
         scores = x @ self._linear[0] + self._linear[1]
         return scores - np.logaddexp.reduce(scores, axis=1, keepdims=True) if kind == "complement" else scores
 

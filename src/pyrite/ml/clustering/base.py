@@ -31,8 +31,6 @@ from pyrite.sql import DataFrame
 
 M = TypeVar("M", bound="ClusteringModel")
 
-"""In a batch, so that the other cores probably have batches of their own."""
-
 
 class ClusteringParams(
     Builtin, shared.HasFeaturesCol, shared.HasPredictionCol, shared.HasWeightCol, shared.HasMaxIter, shared.HasSeed

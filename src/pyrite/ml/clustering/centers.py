@@ -1,4 +1,4 @@
-"""Distances to centres, and the sums of the rows of each cluster.
+"""Distances to centres.
 
 All distances here are squared and Euclidean. The cosine distance is half of that between vectors of length 1.
 """
@@ -41,18 +41,6 @@ def stacked(parts: list[Matrix]) -> Matrix:
     from scipy.sparse import csr_array, vstack
 
     return vstack(list(map(csr_array, parts)), format="csr")
-
-
-def sums_by(labels: np.ndarray, count: int, x: Matrix, weights: np.ndarray) -> Matrix:
-    """The weighted sum of the rows that have each label. It is sparse if they are."""
-    rows = np.arange(len(labels))
-    if isinstance(x, np.ndarray) and count <= _FEW_CENTERS:
-        members = np.zeros((count, len(labels)))
-        members[labels, rows] = weights
-        return members @ x
-    from scipy.sparse import csr_array
-
-    return csr_array((weights, (labels, rows)), (count, len(labels))) @ x
 
 
 class Nearest(NamedTuple):

@@ -11,8 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from pyrite.arrays import Blocks, Place
-from pyrite.ml.clustering.centers import Centers, squared_lengths, sums_by
+from pyrite.ml.clustering.centers import Centers, squared_lengths
 from pyrite.ml.core.examples import Examples
+from pyrite.ml.core.moments import sums_by
 from pyrite.ml.core.vector_arrays import Matrix, dense
 
 _CANCELLED = 1e-5

@@ -18,7 +18,7 @@ from pyrite.ml.clustering.centers import Centers, too_large
 from pyrite.ml.core import attributes
 from pyrite.ml.core.columns import Output, column_of
 from pyrite.ml.core.examples import Examples, Training
-from pyrite.ml.core.moments import Scatter
+from pyrite.ml.core.moments import Scatter, ratios
 from pyrite.ml.core.vector_arrays import VECTOR, Matrix, bad_column, dense
 from pyrite.ml.param import shared
 from pyrite.ml.saving.readwrite import active_session
@@ -77,7 +77,7 @@ class _Densities:
 def _whitening(covariance: np.ndarray) -> tuple[np.ndarray, float]:
     """A map to coordinates in which it is the identity, and the logarithm of the product of its nonzero eigenvalues."""
     scales = np.sqrt(covariance.diagonal())
-    inverses = np.divide(1, scales, out=np.zeros_like(scales), where=scales > 0)
+    inverses = ratios(1, scales)
     variances, axes = np.linalg.eigh(covariance * np.outer(inverses, inverses))
     axes, variances = axes[:, variances > _NO_VARIANCE], variances[variances > _NO_VARIANCE]
     stretch = np.linalg.qr(axes * scales[:, None]).R.diagonal() if len(variances) else variances

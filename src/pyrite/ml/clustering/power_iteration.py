@@ -15,7 +15,7 @@ from pyrite.ml.core.columns import number_column, typed_column
 from pyrite.ml.core.examples import weights_of
 from pyrite.ml.core.frames import frame_of
 from pyrite.ml.core.relations import Entries, Rows, by_rows, numbered
-from pyrite.ml.core.vector_arrays import VECTOR, bad_column, dense_vectors
+from pyrite.ml.core.vector_arrays import VECTOR, bad_column, dense_vectors, refuse_nulls
 from pyrite.ml.param import shared
 from pyrite.ml.param.declaration import above, one_of, param
 from pyrite.model import types as t
@@ -65,8 +65,7 @@ class PowerIterationClustering(Builtin, shared.HasMaxIter, shared.HasWeightCol, 
 
 def _both_ways(names: tuple[str, str, str], sources: pa.Array, targets: pa.Array, weights: pa.Array) -> Entries:
     for name, ends in zip(names, (sources, targets), strict=False):
-        if ends.null_count:
-            raise bad_column(name, "has a NULL")
+        refuse_nulls(ends, name)
     edges = Entries(slots(sources, np.int64), slots(targets, np.int64), weights_of(weights, names[2]))
     kept = edges.rows != edges.columns
     return Entries(

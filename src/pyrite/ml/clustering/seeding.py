@@ -8,7 +8,8 @@ import numpy as np
 
 from pyrite.arrays import Blocks, Place
 from pyrite.arrays.blocks import BLOCK_BYTES
-from pyrite.ml.clustering.centers import Centers, Nearest, squared_lengths, stacked
+from pyrite.arrays.threads import one_blas_thread
+from pyrite.ml.clustering.centers import Centers, Nearest, stacked
 from pyrite.ml.clustering.lloyd import noted_lengths, totals_of
 from pyrite.ml.core import draws
 from pyrite.ml.core.examples import Examples
@@ -107,7 +108,8 @@ def in_parallel(blocks: Blocks[Examples], k: int, steps: int, seed: int, is_cosi
     candidates = Examples(everyone.x[order], np.empty(0), weights[order])
     if len(order) <= k:
         return dense(candidates.x)
-    centers = _refined(blocks, _of_candidates(candidates, k, seed, is_cosine), seed, is_cosine)
+    with one_blas_thread():  # The products are many and small.
+        centers = _refined(blocks, _of_candidates(candidates, k, seed, is_cosine), seed, is_cosine)
     firsts = np.full(len(centers), len(order))
     np.minimum.at(firsts, Centers(centers).nearest(candidates.x).labels, np.arange(len(order)))
     return centers[np.argsort(firsts)]
@@ -151,12 +153,11 @@ def _refined(blocks: Blocks[Examples], centers: np.ndarray, seed: int, is_cosine
 
 def _spread_out(points: Examples, k: int, draw: np.random.Generator) -> list[int]:
     """Greedy k-means++: each next row is the best of a few that are drawn by their distance from those before."""
-    lengths, chosen = squared_lengths(points.x), list[int]()
-    odds, least = points.w, np.full(len(points.w), np.inf)
+    chosen, odds, least = list[int](), points.w, np.full(len(points.w), np.inf)
     while len(chosen) < k and odds.any():
         rows = draw.choice(len(odds), 2 + int(np.log(k)), p=odds / odds.sum())
-        options = [np.minimum(least, Centers(points.x[[row]]).nearest(points.x, lengths).distances) for row in rows]
-        best = int(np.argmin(np.array(options) @ points.w))
+        options = np.minimum(least, np.hstack([part for _, part in Centers(points.x[rows]).distances(points.x)]))
+        best = int(np.argmin(options @ points.w))
         chosen.append(rows[best])
         least = options[best]
         odds = least * points.w

@@ -37,13 +37,23 @@ class Attribute(NamedTuple):
             return self.num_values if self.values is None else len(self.values)
         return 2 if self.kind == BINARY else None
 
-    def _described(self) -> dict[str, Any]:
-        values = None if self.values is None else list(self.values)
-        parts = {"vals": values, "num_vals": self.num_values, "ord": self.is_ordinal, "name": self.name}
-        return {key: part for key, part in parts.items() if part is not None}
+    def _described(self, described: dict[str, Any]) -> dict[str, Any]:
+        """Adds to it. A vector may have millions of attributes, so this makes no other dict."""
+        if self.values is not None:
+            described["vals"] = list(self.values)
+        if self.num_values is not None:
+            described["num_vals"] = self.num_values
+        if self.is_ordinal is not None:
+            described["ord"] = self.is_ordinal
+        if self.name is not None:
+            described["name"] = self.name
+        return described
 
     def metadata(self) -> dict[str, Any]:
-        return {_KEY: self._described() | ({} if self.kind == NUMERIC else {"type": self.kind})}
+        return {_KEY: self._described({}) | ({} if self.kind == NUMERIC else {"type": self.kind})}
+
+
+_UNDESCRIBED = Attribute()
 
 
 def vector_size(field: StructField) -> int | None:
@@ -54,7 +64,7 @@ def vector_attributes(field: StructField) -> list[Attribute] | None:
     """One for each position, if the metadata lists them."""
     if "attrs" not in (described := field.metadata.get(_KEY, {})):
         return None
-    attributes = [Attribute()] * described["num_attrs"]
+    attributes = [_UNDESCRIBED] * described["num_attrs"]
     for kind, group in described["attrs"].items():
         for each in group:
             attributes[each["idx"]] = Attribute._read(each, kind)
@@ -67,6 +77,6 @@ def vector_metadata(attributes: Sequence[Attribute] | int) -> dict[str, Any]:
         return {_KEY: {"num_attrs": attributes}}
     groups: dict[str, list[dict[str, Any]]] = {}
     for position, attribute in enumerate(attributes):
-        if attribute != Attribute():
-            groups.setdefault(attribute.kind, []).append({"idx": position} | attribute._described())
+        if attribute != _UNDESCRIBED:
+            groups.setdefault(attribute.kind, []).append(attribute._described({"idx": position}))
     return {_KEY: {"attrs": groups, "num_attrs": len(attributes)}}

@@ -1,11 +1,10 @@
-"""DataFrames of what a model has in arrays, and back."""
+"""DataFrames of what a model has in arrays."""
 
 from __future__ import annotations
 
 import numpy as np
 import pyarrow as pa
 
-from pyrite.arrays.fetching import arrays_of as arrays_of
 from pyrite.model import types as t
 from pyrite.native.arrow import arrow_schema
 from pyrite.native.buffers import as_arrow

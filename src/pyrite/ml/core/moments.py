@@ -1,4 +1,4 @@
-"""The weighted mean and variance of each column of a matrix, in a form that blocks can merge."""
+"""The weighted sums, means and variances of the columns of a matrix, in a form that blocks can merge."""
 
 from __future__ import annotations
 
@@ -7,6 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from pyrite.ml.core.vector_arrays import Matrix, dense
+
+_FEW_LABELS = 48
 
 
 class Moments(NamedTuple):
@@ -92,3 +94,20 @@ class Scatter(NamedTuple):
         total, gap = self.weight + other.weight, other.mean - self.mean
         products = self.products + other.products + np.outer(gap, gap) * (self.weight * other.weight / total)
         return Scatter(total, self.mean + gap * (other.weight / total), products)
+
+
+def sums_by(labels: np.ndarray, count: int, x: Matrix, weights: np.ndarray) -> Matrix:
+    """The weighted sum of the rows that have each label. It is sparse if they are."""
+    rows = np.arange(len(labels))
+    if isinstance(x, np.ndarray) and count <= _FEW_LABELS:
+        members = np.zeros((count, len(labels)))
+        members[labels, rows] = weights
+        return members @ x
+    from scipy.sparse import csr_array
+
+    return csr_array((weights, (labels, rows)), (count, len(labels))) @ x
+
+
+def ratios(parts: np.ndarray | float, wholes: np.ndarray | float, of_zero: float = 0.0) -> np.ndarray:
+    """`of_zero` where the whole is 0."""
+    return np.divide(parts, wholes, out=np.full(np.broadcast(parts, wholes).shape, of_zero), where=wholes != 0)

@@ -30,14 +30,18 @@ def bad_column(name: str, fault: str) -> IllegalArgumentException:
     return IllegalArgumentException(f"The column `{name}` {fault}.")
 
 
+def refuse_nulls(array: pa.Array, name: str) -> None:
+    if array.null_count:
+        raise bad_column(name, "has a NULL")
+
+
 def nulls_of(array: pa.Array) -> np.ndarray:
     return flags(array.is_null()) if array.null_count else np.zeros(len(array), bool)
 
 
 def numbers_of(array: pa.Array, name: str, finite: bool = True) -> np.ndarray:
     """The values of a column of doubles, which may not be NULL."""
-    if array.null_count:
-        raise bad_column(name, "has a NULL")
+    refuse_nulls(array, name)
     numbers = slots(array, np.float64)
     if finite and not np.isfinite(numbers).all():
         raise bad_column(name, "has NaN or an infinite value")
@@ -115,8 +119,7 @@ class VectorArray:
 
     def checked_size(self, size: int | None = None) -> int:
         """The size that all rows have, none being NULL."""
-        if self._array.null_count:
-            raise bad_column(self.name, "has a NULL")
+        refuse_nulls(self._array, self.name)
         wanted = int(self.sizes[0]) if size is None else size
         if (is_other := self.sizes != wanted).any():
             found = self.sizes[is_other][0]

@@ -15,10 +15,10 @@ from pyrite.ml.core import attributes
 from pyrite.ml.core.attributes import Attribute
 from pyrite.ml.core.builtin import BuiltinTransformer
 from pyrite.ml.core.columns import vector_column
+from pyrite.ml.core.expressions import lowered, packed, refusal
 from pyrite.ml.core.vector_arrays import VECTOR, VectorArray, bad_column
 from pyrite.ml.feature.base import SKIP_OR_KEEP, AddsColumn, HandlesInvalid, Input, inputs_of
 from pyrite.ml.feature.encoding import hot_positions
-from pyrite.ml.feature.expressions import lowered, packed, refusal
 from pyrite.ml.feature.rows import Entries, compact_vectors
 from pyrite.ml.param import shared
 from pyrite.ml.param.declaration import at_least, one_of, param

@@ -15,7 +15,7 @@ from pyrite.ml.core.attributes import Attribute
 from pyrite.ml.core.builtin import Builtin
 from pyrite.ml.core.columns import appended, column_of, field_of, vector_column
 from pyrite.ml.core.examples import Columns, Training
-from pyrite.ml.core.vector_arrays import VECTOR, VectorArray, bad_column
+from pyrite.ml.core.vector_arrays import VECTOR, VectorArray, bad_column, refuse_nulls
 from pyrite.ml.param import shared
 from pyrite.ml.param.declaration import one_of, param
 from pyrite.model import types as t
@@ -53,7 +53,7 @@ class Input(NamedTuple):
     def named_attributes(self, size: int) -> list[Attribute]:
         """Those of its vectors' positions, named as they are in a vector that is built from it."""
         if (listed := attributes.vector_attributes(self.field)) is None:
-            return [Attribute(name=f"{self.name}_{n}") for n in range(size)]
+            return [Attribute(attributes.NUMERIC, f"{self.name}_{n}") for n in range(size)]
         return [x._replace(name=f"{self.name}_{n if x.name is None else x.name}") for n, x in enumerate(listed)]
 
     @property
@@ -118,8 +118,7 @@ def of_vectors(
     """What `function` makes of a column of vectors, none of which may be NULL."""
 
     def compute(array: pa.Array) -> pa.Array:
-        if array.null_count:
-            raise bad_column(name, "has a NULL")
+        refuse_nulls(array, name)
         return function(VectorArray(array, name))
 
     return computed(compute, returns, vector_column(frame, name))

@@ -15,10 +15,10 @@ from pyrite.ml.core import attributes
 from pyrite.ml.core.attributes import BINARY, NOMINAL, Attribute
 from pyrite.ml.core.builtin import BuiltinEstimator, BuiltinTransformer
 from pyrite.ml.core.columns import appended
+from pyrite.ml.core.expressions import lowered, refusal
 from pyrite.ml.core.vector_arrays import VectorArray, bad_column
 from pyrite.ml.feature.assembling import without_invalid
 from pyrite.ml.feature.base import SKIP_OR_KEEP, HandlesInvalid, Input, OneOrMoreColumns, of_vectors, quantiles_of
-from pyrite.ml.feature.expressions import lowered, refusal
 from pyrite.ml.feature.rows import Entries, filled
 from pyrite.ml.param import shared
 from pyrite.ml.param.declaration import Limit, at_least, each, param

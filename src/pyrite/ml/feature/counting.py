@@ -13,9 +13,9 @@ from pyrite.arrays.columns import computed
 from pyrite.ml.core.attributes import Attribute, vector_metadata
 from pyrite.ml.core.builtin import BuiltinEstimator, BuiltinModel
 from pyrite.ml.core.examples import Examples
-from pyrite.ml.core.vector_arrays import VECTOR, bad_column, items_of
+from pyrite.ml.core.expressions import present
+from pyrite.ml.core.vector_arrays import VECTOR, items_of, refuse_nulls
 from pyrite.ml.feature.base import OneColumn
-from pyrite.ml.feature.expressions import present
 from pyrite.ml.feature.rows import Entries
 from pyrite.ml.feature.scaling import scaled
 from pyrite.ml.feature.terms import Terms
@@ -86,8 +86,7 @@ class CountVectorizerModel(_CountParams, BuiltinModel):
         name, least, is_binary = source.name, self._values.minTF, self._values.binary
 
         def counts(documents: pa.Array) -> pa.Array:
-            if documents.null_count:
-                raise bad_column(name, "has a NULL")
+            refuse_nulls(documents, name)
             rows, words = items_of(documents)
             positions = terms.positions(words)
             entries = Entries.counted(len(documents), rows[positions >= 0], positions[positions >= 0])

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 from pyrite.ml.core.attributes import BINARY, NUMERIC, Attribute, vector_metadata
 from pyrite.ml.core.builtin import BuiltinEstimator, BuiltinModel
 from pyrite.ml.core.columns import appended
+from pyrite.ml.core.expressions import lowered, refusal
 from pyrite.ml.core.vector_arrays import VECTOR, bad_column
 from pyrite.ml.feature.base import KEEP, Input, OneOrMoreColumns
-from pyrite.ml.feature.expressions import lowered, refusal
 from pyrite.ml.feature.rows import MAX_SIZE
 from pyrite.ml.param.declaration import one_of, param
 from pyrite.ml.param.shared import HasHandleInvalid

@@ -10,9 +10,9 @@ import pyarrow as pa
 from pyrite.arrays.columns import computed
 from pyrite.ml.core.attributes import vector_metadata
 from pyrite.ml.core.builtin import BuiltinTransformer
-from pyrite.ml.core.vector_arrays import VECTOR, bad_column, items_of, nulls_of
+from pyrite.ml.core.expressions import packed
+from pyrite.ml.core.vector_arrays import VECTOR, items_of, nulls_of, refuse_nulls
 from pyrite.ml.feature.base import AddsColumn, OneColumn, inputs_of
-from pyrite.ml.feature.expressions import packed
 from pyrite.ml.feature.rows import Entries
 from pyrite.ml.param import shared
 from pyrite.ml.param.declaration import param
@@ -70,8 +70,7 @@ class HashingTF(OneColumn, shared.HasNumFeatures, BuiltinTransformer):
         column = source.checked(t.ArrayType if has_terms else (), "arrays of strings, numbers or booleans")
 
         def counts(documents: pa.Array) -> pa.Array:
-            if documents.null_count:
-                raise bad_column(name, "has a NULL")
+            refuse_nulls(documents, name)
             rows, terms = items_of(documents)
             entries = Entries.counted(len(documents), rows, hashed(terms, size))
             return (entries.as_ones() if is_binary else entries).vectors(size)

@@ -6,11 +6,13 @@ import math
 from typing import Any, NamedTuple
 
 from pyrite.ml.core.builtin import BuiltinEstimator, BuiltinModel
+from pyrite.ml.core.expressions import lowered, stacked
 from pyrite.ml.core.vector_arrays import bad_column
 from pyrite.ml.feature.base import OneOrMoreColumns, quantiles_of
 from pyrite.ml.param.declaration import one_of, param
 from pyrite.ml.param.shared import HasRelativeError
 from pyrite.model import types as t
+from pyrite.native.literals import literal
 from pyrite.sql import DataFrame, SparkSession
 from pyrite.sql import functions as f
 
@@ -25,12 +27,19 @@ class Imputer(_ImputerParams, BuiltinEstimator[Any]):
 
     def _fit(self, dataset: DataFrame) -> ImputerModel:
         missing, strategy, numbers = self._values.missingValue, self._values.strategy, self._inputs(dataset)
-        known = [f.when(~f.isnan(each.numbers) & (each.numbers != missing), each.numbers) for each in numbers]
+
+        def unless_missing(number: str) -> str:
+            return f"CASE WHEN NOT isnan({number}) AND {number} <> {literal(missing, t.DOUBLE)} THEN {number} END"
+
+        known = [lowered(unless_missing, t.DOUBLE, each.numbers, nullable=True) for each in numbers]
         if strategy == "median":
             medians = quantiles_of(dataset, known, [0.5], self._values.relativeError)
             found: Any = [next(iter(each), None) for each in medians]
+        elif strategy == "mode":
+            modes = stacked(dataset, known, t.DOUBLE).groupBy("position").agg(f.mode("value", True))
+            found = list(map(dict(map(tuple, modes.collect())).get, range(len(known))))
         else:
-            (found,) = dataset.select(*[f.avg(x) if strategy == "mean" else f.mode(x, True) for x in known]).collect()
+            (found,) = dataset.select(*map(f.avg, known)).collect()
         if None in found:
             raise bad_column(numbers[found.index(None)].name, "has no value that is not missing")
         return self._adopt(ImputerModel(ImputerModel.State(dict(zip(self._input_names, found, strict=True)))))

@@ -12,9 +12,9 @@ from pyrite.arrays.columns import computed
 from pyrite.ml.core.attributes import NOMINAL, Attribute
 from pyrite.ml.core.builtin import BuiltinEstimator, BuiltinModel, BuiltinTransformer
 from pyrite.ml.core.columns import appended
+from pyrite.ml.core.expressions import lowered, refusal, stacked
 from pyrite.ml.core.vector_arrays import bad_column, numbers_of
 from pyrite.ml.feature.base import SKIP_OR_KEEP, HandlesInvalid, Input, OneColumn, OneOrMoreColumns, inputs_of
-from pyrite.ml.feature.expressions import lowered, refusal, stacked
 from pyrite.ml.feature.terms import Terms
 from pyrite.ml.param.declaration import one_of, param
 from pyrite.model import types as t

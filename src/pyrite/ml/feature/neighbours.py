@@ -17,10 +17,10 @@ import pyarrow as pa
 from pyrite.arrays.columns import computed
 from pyrite.ml.core.builtin import BuiltinEstimator, BuiltinModel
 from pyrite.ml.core.columns import appended, column_of, vector_column
+from pyrite.ml.core.expressions import lowered
 from pyrite.ml.core.vector_arrays import VECTOR, VectorArray, bad_column, dense_vectors
 from pyrite.ml.feature.assembling import first_sizes
 from pyrite.ml.feature.base import OneColumn, of_vectors
-from pyrite.ml.feature.expressions import lowered
 from pyrite.ml.feature.rows import Entries
 from pyrite.ml.param.declaration import above, param
 from pyrite.ml.param.shared import HasSeed

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from pyrite.ml.core.builtin import BuiltinEstimator, BuiltinModel
+from pyrite.ml.core.moments import ratios
 from pyrite.ml.core.vector_arrays import VectorArray, bad_column, dense_vectors
 from pyrite.ml.feature.base import OneColumn
 from pyrite.ml.feature.rows import compact_vectors
@@ -38,12 +39,8 @@ def _centered(centers: np.ndarray, factors: np.ndarray, vectors: VectorArray) ->
 
 def standardizer(centers: np.ndarray, spreads: np.ndarray, centering: bool, scaling: bool) -> partial[pa.Array]:
     """A feature that has no spread becomes 0."""
-    factors = _over(1.0, spreads) if scaling else np.ones(len(spreads))
+    factors = ratios(1.0, spreads) if scaling else np.ones(len(spreads))
     return partial(_centered, centers, factors) if centering else partial(scaled, factors)
-
-
-def _over(numerator: float, divisors: np.ndarray, for_zero: float = 0.0) -> np.ndarray:
-    return np.divide(numerator, divisors, out=np.full(len(divisors), for_zero), where=divisors != 0)
 
 
 class _StandardParams(OneColumn):
@@ -118,7 +115,7 @@ class MinMaxScalerModel(_MinMaxParams, BuiltinModel):
 
     def _transform(self, dataset: DataFrame) -> DataFrame:
         (least, greatest), low, high = self._state, self._values.min, self._values.max
-        factors = _over(high - low, greatest - least)
+        factors = ratios(high - low, greatest - least)
         (constant,) = np.nonzero(factors == 0)
 
         def rescaled(vectors: VectorArray) -> pa.Array:
@@ -151,7 +148,7 @@ class MaxAbsScalerModel(OneColumn, BuiltinModel):
         return {"numFeatures": len(self._state.greatest)}
 
     def _transform(self, dataset: DataFrame) -> DataFrame:
-        factors = _over(1.0, self._state.greatest, for_zero=1.0)
+        factors = ratios(1.0, self._state.greatest, of_zero=1.0)
         return self._with_vectors(dataset, partial(scaled, factors), len(factors))
 
 

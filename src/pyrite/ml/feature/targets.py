@@ -11,10 +11,10 @@ import pyarrow as pa
 from pyrite.arrays.columns import computed
 from pyrite.ml.core.builtin import BuiltinEstimator, BuiltinModel
 from pyrite.ml.core.columns import appended, number_column
+from pyrite.ml.core.expressions import stacked
 from pyrite.ml.core.vector_arrays import bad_column, nulls_of
 from pyrite.ml.feature.base import KEEP, OneOrMoreColumns
 from pyrite.ml.feature.encoding import KeepsInvalid, category_of
-from pyrite.ml.feature.expressions import stacked
 from pyrite.ml.param.declaration import at_least, one_of, param
 from pyrite.ml.param.shared import HasLabelCol
 from pyrite.model import types as t

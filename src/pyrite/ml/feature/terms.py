@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
 from itertools import repeat
 
 import numpy as np
 import pyarrow as pa
 
 from pyrite.arrays.columns import computed
+from pyrite.ml.core.expressions import lowered
 from pyrite.ml.core.vector_arrays import nulls_of
-from pyrite.ml.feature.expressions import lowered
 from pyrite.model import types as t
-from pyrite.native.buffers import as_arrow, slots
+from pyrite.native.arrow import array_of
+from pyrite.native.buffers import as_arrow, flags, slots
 from pyrite.native.sql import quote
 from pyrite.sql import Column
 
@@ -36,6 +38,21 @@ class Terms:
         found = np.fromiter(map(self._positions.get, map(fold, distinct) if fold else distinct, repeat(-1)), np.int32)
         positions = found.take(slots(encoded.indices, np.int32), mode="clip")
         return np.where(nulls_of(texts), -1, positions) if texts.null_count else positions
+
+    def include(self, texts: pa.Array, fold: Callable[[str], str] | None) -> np.ndarray:
+        """Whether each has a position. For a short list, Arrow finds that far sooner, but it can fold only ASCII."""
+        import pyarrow.compute as pc
+
+        if fold not in (None, str.lower) or len(self._positions) >= len(texts):
+            return self.positions(texts, fold) >= 0
+        is_listed = flags(pc.is_in(pc.ascii_lower(texts) if fold else texts, self._array))
+        if fold and len(others := np.flatnonzero(~flags(pc.string_is_ascii(texts)))):
+            is_listed[others] = self.positions(texts.take(as_arrow(others)), fold) >= 0
+        return is_listed
+
+    @cached_property
+    def _array(self) -> pa.Array:
+        return array_of(list(self._positions), t.STRING)
 
     def position_of(self, column: Column) -> Column:
         """The same, as an expression."""

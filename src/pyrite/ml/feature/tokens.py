@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -10,14 +11,14 @@ import pyarrow as pa
 from pyrite.arrays.columns import computed
 from pyrite.ml.core.builtin import BuiltinTransformer
 from pyrite.ml.core.columns import appended
-from pyrite.ml.core.vector_arrays import items_of
+from pyrite.ml.core.expressions import lowered, present
+from pyrite.ml.core.vector_arrays import refuse_nulls
 from pyrite.ml.feature import stop_words
 from pyrite.ml.feature.base import Input, OneColumn, OneOrMoreColumns
-from pyrite.ml.feature.expressions import lowered, present
 from pyrite.ml.feature.terms import Terms
 from pyrite.ml.param.declaration import at_least, param
 from pyrite.model import types as t
-from pyrite.native.buffers import as_arrow
+from pyrite.native.buffers import as_arrow, slots
 from pyrite.native.sql import each, quote, sql_lambda
 from pyrite.sql import Column, DataFrame
 from pyrite.sql import functions as f
@@ -31,10 +32,6 @@ _BLANKS = "\t\n\v\f\r"
 def _text_of(source: Input, lowercase: bool = True) -> Column:
     text = present(source.checked(t.StringType, "strings"), source.name, t.STRING)
     return f.lower(text) if lowercase else text
-
-
-def _words_of(source: Input) -> Column:
-    return present(source.words, source.name, source.field.dataType)
 
 
 class Tokenizer(OneColumn, BuiltinTransformer):
@@ -103,12 +100,18 @@ class StopWordsRemover(OneOrMoreColumns, BuiltinTransformer):
         fold = None if self._values.caseSensitive else _turkic_lower if language in ("tr", "az") else str.lower
         terms = Terms([fold(word) if fold else word for word in self._values.stopWords])
 
-        def without(documents: pa.Array) -> pa.Array:
-            rows, words = items_of(documents)
-            is_kept = terms.positions(words, fold) < 0
-            return lists(np.searchsorted(rows[is_kept], np.arange(len(documents) + 1)), words.filter(as_arrow(is_kept)))
+        def without(name: str, documents: pa.Array) -> pa.Array:
+            refuse_nulls(documents, name)
+            words, starts = documents.flatten(), slots(documents, np.int32, extra=1)
+            is_listed = terms.include(words, fold)
+            starts = starts - starts[0]
+            return lists(
+                starts - np.searchsorted(np.flatnonzero(is_listed), starts), words.filter(as_arrow(~is_listed))
+            )
 
-        kept = [computed(without, source.field.dataType, _words_of(source)) for source in self._inputs(dataset)]
+        kept = [
+            computed(partial(without, each.name), each.field.dataType, each.words) for each in self._inputs(dataset)
+        ]
         return appended(dataset, dict(zip(self._output_names, kept, strict=True)))
 
 
@@ -132,4 +135,6 @@ class NGram(OneColumn, BuiltinTransformer):
 
             return each(f"range(len({words}) - {length - 1})", run)
 
-        return self._with_output(dataset, lowered(sql, _WORDS, _words_of(self._input(dataset)), nullable=True))
+        source = self._input(dataset)
+        words = present(source.words, source.name, source.field.dataType)
+        return self._with_output(dataset, lowered(sql, _WORDS, words, nullable=True))

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from functools import cache
+from itertools import count, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -82,8 +85,11 @@ class VectorIndexerModel(_VectorIndexerParams, BuiltinModel):
     @property
     def categoryMaps(self) -> dict[int, dict[float, int]]:
         """For the position of each categorical feature, the number of each value."""
-        features = enumerate(np.split(self._state.values, np.cumsum(self._state.arities)[:-1]))
-        return {n: {value: index for index, value in enumerate(each.tolist())} for n, each in features if len(each)}
+        return {position: dict(zip(own, count())) for position, own in self._categories()}
+
+    def _categories(self) -> Iterator[tuple[int, list[float]]]:
+        values, bounds = self._state.values.tolist(), pairwise(offsets_of(self._state.arities).tolist())
+        return ((position, values[start:end]) for position, (start, end) in enumerate(bounds) if start < end)
 
     def _facts(self) -> dict[str, Any]:
         return {"numFeatures": self.numFeatures} | self._shown("handleInvalid")
@@ -111,13 +117,13 @@ class VectorIndexerModel(_VectorIndexerParams, BuiltinModel):
             raise bad_column(field.name, f"has vectors of size {size}, where the size must be {self.numFeatures}")
         described = attributes.vector_attributes(field) or [Attribute()] * self.numFeatures
         keeps = self._values.handleInvalid == "keep"
-        for position, values in self.categoryMaps.items():
-            name, labels = (
-                described[position].name,
-                list(map(format_float, np.sort(list(values)).tolist())) + [UNKNOWN] * keeps,
-            )
+
+        @cache  # Most features of a wide vector have the same few values.
+        def categorical(name: str | None, *values: float) -> Attribute:
+            labels = list(map(format_float, np.sort(values).tolist())) + [UNKNOWN] * keeps
             is_binary = len(labels) == 2 and not keeps
-            described[position] = (
-                Attribute(BINARY, name, labels) if is_binary else Attribute(NOMINAL, name, labels, is_ordinal=False)
-            )
+            return Attribute(BINARY, name, labels) if is_binary else Attribute(NOMINAL, name, labels, is_ordinal=False)
+
+        for position, values in self._categories():
+            described[position] = categorical(described[position].name, *values)
         return attributes.vector_metadata(described)

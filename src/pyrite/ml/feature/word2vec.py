@@ -14,7 +14,16 @@ from pyrite.arrays.columns import computed
 from pyrite.ml.core import attributes, draws
 from pyrite.ml.core.builtin import BuiltinEstimator, BuiltinModel
 from pyrite.ml.core.frames import frame_of
-from pyrite.ml.core.vector_arrays import VECTOR, bad_column, dense, dense_vectors, items_of, row_matrix, vectors_of
+from pyrite.ml.core.vector_arrays import (
+    VECTOR,
+    bad_column,
+    dense,
+    dense_vectors,
+    items_of,
+    refuse_nulls,
+    row_matrix,
+    vectors_of,
+)
 from pyrite.ml.feature.base import OneColumn
 from pyrite.ml.feature.terms import Terms
 from pyrite.ml.param import shared
@@ -50,8 +59,7 @@ class _Sentences(NamedTuple):
 
 def _words_in(name: str, terms: Terms, column: pa.Array) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """How many words each row has, how many of them are known, and their numbers."""
-    if column.null_count:
-        raise bad_column(name, "has a NULL")
+    refuse_nulls(column, name)
     rows, words = items_of(column)
     numbers = terms.positions(words)
     lengths, known = (np.bincount(each, minlength=len(column)) for each in (rows, rows[numbers >= 0]))

@@ -5,16 +5,13 @@ from __future__ import annotations
 import numpy as np
 
 from pyrite.arrays.fetching import arrays_of
+from pyrite.ml.core.moments import ratios
 from pyrite.ml.metrics.inputs import no_rows
 from pyrite.native.buffers import slots
 from pyrite.sql import Column, DataFrame, Window
 from pyrite.sql import functions as F
 
 DEFAULT_BINS = 1000
-
-
-def _shares(parts: np.ndarray, wholes: np.ndarray | float, of_nothing: float = 0.0) -> np.ndarray:
-    return np.divide(parts, wholes, out=np.full(len(parts), of_nothing), where=wholes != 0)
 
 
 class Curves:
@@ -34,12 +31,12 @@ class Curves:
             raise no_rows()
         self.thresholds, *counts = (slots(column, np.float64) for column in columns)
         found, mistaken = map(np.cumsum, counts)
-        self.precision = _shares(found, found + mistaken, 1.0)
-        self.recall = _shares(found, found[-1])
-        self.false_positive_rate = _shares(mistaken, mistaken[-1])
+        self.precision = ratios(found, found + mistaken, 1.0)
+        self.recall = ratios(found, found[-1])
+        self.false_positive_rate = ratios(mistaken, mistaken[-1])
 
     def f_measure(self, beta: float = 1.0) -> np.ndarray:
-        return _shares((1 + beta**2) * self.precision * self.recall, beta**2 * self.precision + self.recall)
+        return ratios((1 + beta**2) * self.precision * self.recall, beta**2 * self.precision + self.recall)
 
     def roc(self) -> tuple[np.ndarray, np.ndarray]:
         return np.r_[0, self.false_positive_rate, 1], np.r_[0, self.recall, 1]

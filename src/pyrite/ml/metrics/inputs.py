@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from pyrite.arrays.columns import computed
-from pyrite.ml.core.columns import column_of, field_of, number_column, vector_column
+from pyrite.ml.core.columns import field_of, number_column, vector_column
+from pyrite.ml.core.expressions import lowered, present, refusal
 from pyrite.ml.core.vector_arrays import VectorArray, bad_column
 from pyrite.model import types as t
 from pyrite.model.errors import IllegalArgumentException
@@ -12,26 +13,19 @@ from pyrite.sql import Column, DataFrame
 from pyrite.sql import functions as F
 
 
-def refusing(value: Column, is_bad: Column, name: str, fault: str) -> Column:
-    """`value`, in a query that fails if a row `is_bad`."""
-    return F.when(is_bad, F.raise_error(F.lit(str(bad_column(name, fault))))).otherwise(value)
-
-
-def present(frame: DataFrame, name: str, column: Column | None = None) -> Column:
-    column = column_of(frame, name) if column is None else column
-    return refusing(column, column.isNull(), name, "has a NULL")
-
-
 def number(frame: DataFrame, name: str) -> Column:
-    return present(frame, name, number_column(frame, name))
+    return present(number_column(frame, name), name, t.DOUBLE)
 
 
 def weight(frame: DataFrame, name: str | None) -> Column:
     if not name:
         return F.lit(1.0)
-    value = number_column(frame, name)
-    is_bad = value.isNull() | ~value.between(0.0, 1.7e308)
-    return refusing(value, is_bad, name, "has a weight that is NULL, negative, NaN or infinite")
+    refused = refusal(name, "has a weight that is NULL, negative, NaN or infinite")
+
+    def sql(value: str) -> str:
+        return f"CASE WHEN {value} >= 0 AND isfinite({value}) THEN {value} ELSE {refused} END"
+
+    return lowered(sql, t.DOUBLE, number_column(frame, name))
 
 
 def score(frame: DataFrame, name: str) -> Column:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from functools import cached_property
 
+from pyrite.ml.core.columns import column_of, field_of
+from pyrite.ml.core.expressions import present
 from pyrite.ml.metrics import inputs
 from pyrite.ml.metrics.classes import f_measure, ratio
 from pyrite.model.errors import IllegalArgumentException
@@ -12,7 +14,8 @@ from pyrite.sql import functions as F
 
 
 def _lists(frame: DataFrame, **names: str) -> DataFrame:
-    return frame.select(*[inputs.present(frame, name).alias(role) for role, name in names.items()])
+    columns = [present(column_of(frame, name), name, field_of(frame, name).dataType) for name in names.values()]
+    return frame.select(*columns).toDF(*names)
 
 
 def _mean(rows: DataFrame, measure: str) -> float:

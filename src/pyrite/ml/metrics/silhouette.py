@@ -11,8 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from pyrite.ml.clustering.base import measurable
-from pyrite.ml.clustering.centers import Centers, sums_by
+from pyrite.ml.clustering.centers import Centers
 from pyrite.ml.core.examples import Columns, Examples, Training
+from pyrite.ml.core.moments import sums_by
 from pyrite.ml.core.vector_arrays import Matrix, bad_column, dense
 from pyrite.sql import DataFrame
 

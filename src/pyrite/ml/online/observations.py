@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from pyrite.ml.core.examples import Examples
+from pyrite.ml.core.moments import ratios
 from pyrite.ml.core.vector_arrays import nonzeros
 from pyrite.ml.saving.values import storable
-from pyrite.ml.trees.nodes import shares
 from pyrite.storage.formats.arrays import offsets_of
 
 _LEAST_SIDE = 0.01
@@ -45,7 +45,7 @@ class Observations(NamedTuple):
             return np.bincount(places, terms, weights.size * width).astype(np.float64).reshape(leaves, classes, width)
 
         cell, w = group[row] * len(arities) + feature, rows.w[row]
-        means = shares(sums(cell, len(arities), w * values), weights)
+        means = ratios(sums(cell, len(arities), w * values), weights)
         of_zeros = np.maximum(weights - sums(cell, len(arities), w), 0)
         squares = sums(cell, len(arities), w * np.square(values - means.ravel()[cell])) + of_zeros * np.square(means)
         firsts, is_category = offsets_of(arities), arities[feature] > 0
@@ -56,7 +56,7 @@ class Observations(NamedTuple):
 
     def merge(self, other: Observations) -> Observations:
         weights, distances = self.weights + other.weights, other.means - self.means
-        share = shares(other.weights, weights)[..., None]
+        share = ratios(other.weights, weights)[..., None]
         squares = self.squares + other.squares + np.square(distances) * share * self.weights[..., None]
         return Observations(weights, self.means + distances * share, squares, self.categories + other.categories)
 
@@ -74,11 +74,11 @@ class Observations(NamedTuple):
         mean = (weights * self.means).sum(axis=1) / total
         spread = np.sqrt((self.squares + weights * np.square(self.means - mean[:, None])).sum(axis=1) / total)
         spread[spread <= 1e-12 * np.abs(mean)] = 0  # What a constant has is rounding.
-        deviations = np.maximum(np.sqrt(shares(self.squares, weights)), 1e-9 * spread[:, None])
+        deviations = np.maximum(np.sqrt(ratios(self.squares, weights)), 1e-9 * spread[:, None])
         best = Splits(np.zeros(mean.shape), np.zeros(mean.shape), np.zeros(self.means.shape))
         for distance in sorted(_DEVIATIONS, key=abs):
             thresholds = mean + distance * spread
-            left = weights * ndtr(shares(thresholds[:, None] - self.means, deviations))
+            left = weights * ndtr(ratios(thresholds[:, None] - self.means, deviations))
             gains = _gains(left, weights, impurity) * ((spread > 0) & (arities == 0))
             is_better = gains > best.gains
             best.gains[is_better], best.values[is_better] = gains[is_better], thresholds[is_better]
@@ -109,7 +109,7 @@ def _gains(left: np.ndarray, weights: np.ndarray, impurity: str) -> np.ndarray:
 
 
 def _impurity(weights: np.ndarray, impurity: str) -> np.ndarray:
-    parts = shares(weights, weights.sum(axis=1, keepdims=True))
+    parts = ratios(weights, weights.sum(axis=1, keepdims=True))
     if impurity == "gini":
         return 1 - np.square(parts).sum(axis=1)
     return -(parts * np.log2(np.maximum(parts, 1e-300))).sum(axis=1)

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from pyrite.ml.core.columns import Output
+from pyrite.ml.core.moments import ratios
 from pyrite.ml.core.prediction import RegressionModel, Regressor
 from pyrite.ml.core.vector_arrays import Matrix
 from pyrite.ml.param.declaration import one_of, param
@@ -14,7 +15,6 @@ from pyrite.ml.param.shared import HasVarianceCol
 from pyrite.ml.trees.learners import BoostingLearner, ForestLearner, TreeLearner
 from pyrite.ml.trees.losses import Loss
 from pyrite.ml.trees.models import BoostedModel, EnsembleModel, TreeModel
-from pyrite.ml.trees.nodes import shares
 from pyrite.ml.trees.params import BoostingParams, ForestParams, VarianceImpurity
 from pyrite.model import types as t
 from pyrite.model.errors import IllegalArgumentException
@@ -30,7 +30,7 @@ class _WithVariance(RegressionModel, HasVarianceCol):
 
     def _compute(self, x: Matrix) -> list[np.ndarray]:
         _, weights, sums, squares = self._forest.trees.stats[self._forest.leaves(x)[:, 0]].T
-        return [shares(sums, weights), np.maximum(shares(squares - shares(sums * sums, weights), weights), 0)]
+        return [ratios(sums, weights), np.maximum(ratios(squares - ratios(sums * sums, weights), weights), 0)]
 
 
 class DecisionTreeRegressionModel(VarianceImpurity, TreeModel, _WithVariance):

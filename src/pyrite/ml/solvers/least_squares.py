@@ -10,7 +10,7 @@ import numpy as np
 
 from pyrite.arrays import Blocks, Place
 from pyrite.ml.core.examples import Examples
-from pyrite.ml.core.moments import Scatter
+from pyrite.ml.core.moments import Scatter, ratios
 from pyrite.ml.core.vector_arrays import Matrix
 from pyrite.ml.solvers import quasi_newton
 from pyrite.ml.solvers.linear import Fit, Penalty
@@ -77,7 +77,7 @@ def solve(
     if not std[-1] and penalty.weight and scales_label:
         raise constant_label()
     label_std = std[-1] = std[-1] or abs(label_mean)
-    scale = np.divide(1, std, out=np.zeros_like(std), where=std > 0)
+    scale = ratios(1, std)
     means = sums.mean * scale
     moments = sums.products / sums.weight * np.outer(scale, scale) + (0 if has_intercept else np.outer(means, means))
     each = np.ones(size) if penalty.is_standardized else scale[:-1]

@@ -16,6 +16,7 @@ import numpy as np
 
 from pyrite.arrays import Blocks
 from pyrite.ml.core.examples import Examples, Training
+from pyrite.ml.core.moments import ratios
 from pyrite.ml.core.vector_arrays import Matrix
 from pyrite.ml.solvers import quasi_newton
 from pyrite.ml.solvers.quasi_newton import Evaluation, Solution
@@ -98,8 +99,7 @@ class Problem:
     @cached_property
     def _scale(self) -> np.ndarray:
         """0 for a constant feature, which then has no coefficient."""
-        std = self.features.std
-        return np.divide(1, std, out=np.zeros_like(std), where=std > 0)
+        return ratios(1, self.features.std)
 
     @cached_property
     def _center(self) -> np.ndarray:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from pyrite.ml.core.examples import Columns, Training
+from pyrite.ml.core.frames import frame_of
 from pyrite.ml.core.moments import Scatter
 from pyrite.ml.core.vector_arrays import Matrix, dense
 from pyrite.ml.stat import spectra
@@ -14,6 +15,7 @@ from pyrite.ml.stat.features import by_features
 from pyrite.model import types as t
 from pyrite.model.errors import IllegalArgumentException
 from pyrite.model.matrices import MatrixUDT, matrix_of
+from pyrite.native.arrow import array_of
 from pyrite.sql import DataFrame
 from pyrite.storage.formats.arrays import offsets_of
 
@@ -60,4 +62,5 @@ class Correlation:
     def corr(dataset: DataFrame, column: str, method: str = "pearson") -> DataFrame:
         """One row with the matrix, by "pearson" or "spearman". A constant feature has NaN with all others."""
         schema = t.StructType([t.StructField(f"{method}({column})", MatrixUDT(), False)])
-        return dataset.sparkSession.createDataFrame([(matrix_of(correlations(dataset, column, method)),)], schema)
+        stored = MatrixUDT().serialize(matrix_of(correlations(dataset, column, method)))
+        return frame_of(dataset.sparkSession, schema, array_of([stored], MatrixUDT()))

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from pyrite.ml.core.vector_arrays import VectorArray, items_of, nulls_of
+from pyrite.ml.core.vector_arrays import VectorArray, items_of, nulls_of, vectors_of
 from pyrite.model import types as t
 from pyrite.model.errors import IllegalArgumentException
 from pyrite.native.buffers import as_arrow, slots
-from pyrite.storage.formats.arrays import lists, offsets_of, structs
+from pyrite.storage.formats.arrays import lists, offsets_of, ranges, structs
 
 NEEDS = {
     "count": (),
@@ -32,15 +32,20 @@ _EXTREMES = {"greatest": np.fmax, "least": np.fmin}
 _OF_GROUPS = 4
 # Many rows are summarised in pieces that fit the processor's cache.
 _PIECE_VALUES = 1 << 16
+_VALUES_FOR_A_FEATURE = 4
 
 
 def _totals_for(metrics: Sequence[str]) -> list[str]:
     return sorted({total for metric in metrics for total in NEEDS[metric]})
 
 
-def state_type(metrics: Sequence[str]) -> t.StructType:
-    """A stream stores it: the rows, their weight, the sum of its squares, the size, and a list for each total."""
+def state_type(metrics: Sequence[str], of_batch: bool = False) -> t.StructType:
+    """A stream stores it: the rows, their weight, the sum of its squares, the size, and a list for each total.
+
+    That `of_batch` has totals only for the features that its rows store, and then the positions of those.
+    """
     kinds = [t.DOUBLE] * _OF_GROUPS + [t.ArrayType(t.DOUBLE)] * len(_totals_for(metrics))
+    kinds += [t.ArrayType(t.INT)] * of_batch
     return t.StructType([t.StructField(f"f{n}", kind) for n, kind in enumerate(kinds)])
 
 
@@ -63,9 +68,7 @@ class _Totals(NamedTuple):
     def read(cls, metrics: Sequence[str], states: pa.Array) -> _Totals:
         fields = states.flatten()
         counts, weights, squared, sizes = (_doubles(field) for field in fields[:_OF_GROUPS])
-        cells = dict(
-            zip(_totals_for(metrics), [_doubles(field.flatten()) for field in fields[_OF_GROUPS:]], strict=True)
-        )
+        cells = {name: _doubles(fields[n].flatten()) for n, name in enumerate(_totals_for(metrics), _OF_GROUPS)}
         return cls(counts, weights, squared, sizes.astype(int), cells)
 
     def written(self) -> pa.Array:
@@ -113,25 +116,47 @@ def of_rows(metrics: Sequence[str], rows: pa.Array) -> pa.Array:
     vectors = VectorArray(items.flatten()[0], "")
     pieces = len(vectors.values) // max(_PIECE_VALUES, 4 * vectors.sizes.max(initial=0))
     if pieces <= 1:
-        return _of_items(metrics, len(rows), groups, items)
+        return _of_items(metrics, len(rows), groups, *_weighted(items))
     step, owners, states = -(-len(items) // pieces), [], []
     for start in range(0, len(items), step):
         present, numbers = np.unique(groups[start : start + step], return_inverse=True)
         owners.append(present)
-        states.append(_of_items(metrics, len(present), numbers, items.slice(start, step)))
+        states.append(_of_items(metrics, len(present), numbers, *_weighted(items.slice(start, step))))
     return _of_states(metrics, len(rows), np.concatenate(owners), pa.concat_arrays(states))
 
 
 def of_batch(metrics: Sequence[str], rows: pa.Array) -> pa.Array:
     """For rows that are all of one group: their state in the first row, and NULL in the others."""
     counts = _doubles(rows.flatten()[1]) > 0
-    items = rows if counts.all() else rows.filter(as_arrow(counts))
-    state = _of_items(metrics, 1, np.zeros(len(items), int), items)
+    vectors, weights = _weighted(rows if counts.all() else rows.filter(as_arrow(counts)))
+    groups = np.zeros(len(vectors), int)
+    size = _sizes(1, groups, vectors.sizes)
+    features, narrow = _narrowed(vectors, size[0])
+    fields = _of_items(metrics, 1, groups, narrow, weights).flatten()
+    fields[_OF_GROUPS - 1] = as_arrow(size.astype(np.float64))
+    state = structs([*fields, lists(np.array([0, len(features)]), as_arrow(features.astype(np.int32)))], 1)
     return pa.concat_arrays([state, pa.nulls(len(rows) - 1, state.type)])
 
 
-def _of_items(metrics: Sequence[str], count: int, groups: np.ndarray, items: pa.Array) -> pa.Array:
-    vectors, weights = VectorArray(items.flatten()[0], ""), _doubles(items.flatten()[1])
+def _weighted(items: pa.Array) -> tuple[VectorArray, np.ndarray]:
+    vectors, weights = items.flatten()
+    return VectorArray(vectors, ""), _doubles(weights)
+
+
+def _narrowed(vectors: VectorArray, size: int) -> tuple[np.ndarray, VectorArray]:
+    """The features that are worth a total, and the vectors of only those."""
+    if len(vectors.values) >= _VALUES_FOR_A_FEATURE * size or not vectors.is_sparse.all():
+        return np.arange(size), vectors
+    is_stored, places = np.zeros(size, bool), np.empty(size, np.int32)
+    is_stored[vectors.columns] = True
+    features = np.flatnonzero(is_stored)
+    places[features] = np.arange(len(features))
+    return features, VectorArray(vectors_of(len(features), vectors.starts, places[vectors.columns], vectors.values), "")
+
+
+def _of_items(
+    metrics: Sequence[str], count: int, groups: np.ndarray, vectors: VectorArray, weights: np.ndarray
+) -> pa.Array:
     sizes, values = _sizes(count, groups, vectors.sizes), vectors.values
     totals = _Totals.by_group(groups, sizes, np.ones(len(groups)), weights, weights**2)
     is_full = len(values) == vectors.sizes.sum()
@@ -181,16 +206,25 @@ def merged(metrics: Sequence[str], states: pa.Array) -> pa.Array:
 def _of_states(metrics: Sequence[str], count: int, groups: np.ndarray, items: pa.Array) -> pa.Array:
     parts = _Totals.read(metrics, items)
     sizes = _sizes(count, groups[parts.counts > 0], parts.sizes[parts.counts > 0])
-    cells = parts.spread(offsets_of(sizes)[groups] - offsets_of(parts.sizes)[:-1]) + np.arange(parts.sizes.sum())
     totals = _Totals.by_group(groups, sizes, parts.counts, parts.weights, parts.squared_weights)
+    if items.type.num_fields > _OF_GROUPS + len(parts.cells):  # They are of batches.
+        owners, features = items_of(items.flatten()[-1])
+        parts = parts._replace(sizes=np.bincount(owners, minlength=len(items)))
+        cells = offsets_of(sizes)[groups][owners] + (slots(features, np.int32) if len(features) else 0)
+    else:
+        cells = ranges(offsets_of(sizes)[groups], parts.sizes)
+
+    def summed(terms: np.ndarray) -> np.ndarray:
+        return np.bincount(cells, terms, sizes.sum()).astype(np.float64)
+
+    # A part that leaves a feature out has only zeros there.
+    has_zeros = summed(parts.spread(parts.counts)) < totals.spread(totals.counts)
     for name, values in parts.cells.items():
-        if name in _EXTREMES:
-            totals.cells[name] = _extremes(name, cells, values, np.zeros(sizes.sum(), bool))
-        else:
-            totals.cells[name] = np.bincount(cells, values, sizes.sum()).astype(np.float64)
+        totals.cells[name] = _extremes(name, cells, values, has_zeros) if name in _EXTREMES else summed(values)
     if "deviations" in totals.cells:
-        gaps = parts.spread(parts.weights) * (parts.means - totals.means[cells]) ** 2
-        totals.cells["deviations"] += np.bincount(cells, gaps, sizes.sum())
+        weights, means = parts.spread(parts.weights), totals.means
+        of_zeros = np.where(has_zeros, (totals.spread(totals.weights) - summed(weights)) * means**2, 0)
+        totals.cells["deviations"] += summed(weights * (parts.means - means[cells]) ** 2) + of_zeros
     return totals.written()
 
 

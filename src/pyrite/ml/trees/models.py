@@ -10,10 +10,10 @@ import numpy as np
 from pyrite.ml.core import attributes
 from pyrite.ml.core.columns import Output
 from pyrite.ml.core.examples import Columns, Examples, Training
+from pyrite.ml.core.moments import ratios
 from pyrite.ml.core.prediction import BuiltinPredictionModel, ProbabilisticClassificationModel
 from pyrite.ml.core.vector_arrays import Matrix, bad_column
 from pyrite.ml.trees.losses import Loss
-from pyrite.ml.trees.nodes import shares
 from pyrite.ml.trees.trees import Forest, Trees
 from pyrite.model import types as t
 from pyrite.model.errors import IllegalArgumentException
@@ -170,7 +170,7 @@ class ClassWeightsModel(ProbabilisticClassificationModel):
         return self._forest.trees.classes
 
     def _probability(self, raw: np.ndarray) -> np.ndarray:
-        return shares(raw, (raw @ np.ones(raw.shape[1]))[:, None])
+        return ratios(raw, (raw @ np.ones(raw.shape[1]))[:, None])
 
 
 class ClassTreeModel(TreeModel, ClassWeightsModel):

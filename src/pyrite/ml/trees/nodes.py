@@ -11,6 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pyrite.ml.core.moments import ratios
+
 IMPURITIES = "variance", "gini", "entropy"
 VARIANCE, GINI, ENTROPY = range(3)
 CONTINUOUS, ORDERED, UNORDERED = range(3)
@@ -88,12 +90,7 @@ class Grove(NamedTuple):
 
 def means(stats: np.ndarray) -> np.ndarray:
     """Of the labels that are numbers."""
-    return shares(stats[:, 2], stats[:, 1])
-
-
-def shares(parts: np.ndarray, wholes: np.ndarray) -> np.ndarray:
-    """0 where the whole is."""
-    return np.divide(parts, wholes, out=np.zeros(parts.shape), where=wholes != 0)
+    return ratios(stats[:, 2], stats[:, 1])
 
 
 def predictions(stats: np.ndarray, has_classes: bool) -> np.ndarray:

@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pyrite.ml.core.moments import ratios
 from pyrite.ml.core.vector_arrays import Matrix
 from pyrite.ml.saving.values import storable
-from pyrite.ml.trees.nodes import predictions, shares
+from pyrite.ml.trees.nodes import predictions
 from pyrite.model.errors import IllegalArgumentException
 from pyrite.model.numbers import format_float
 
@@ -138,7 +139,7 @@ class Forest:
     @cached_property
     def class_shares(self) -> np.ndarray:
         weights = self.trees.stats[:, 1:]
-        return shares(weights, weights.sum(axis=1, keepdims=True))
+        return ratios(weights, weights.sum(axis=1, keepdims=True))
 
     @cached_property
     def _routes(self) -> Routes:
@@ -182,9 +183,9 @@ class Forest:
         weights = trees.stats[:, 1:].sum(axis=1) if trees.classes else trees.stats[:, 1]
         gains = trees.gain * weights * self.is_split
         if are_trees_equal:
-            gains = shares(gains, np.bincount(self.tree_of, gains)[self.tree_of])
+            gains = ratios(gains, np.bincount(self.tree_of, gains)[self.tree_of])
         totals = np.bincount(trees.feature[self.is_split], gains[self.is_split], trees.size)
-        return shares(totals, totals.sum())
+        return ratios(totals, totals.sum())
 
     def text(self, tree: int, indent: int) -> str:
         return "".join(f"{' ' * depth}{line}\n" for depth, line in self._lines(self.trees.starts[tree], indent))

@@ -120,8 +120,10 @@ def approx_quantile(
     accuracy = math.ceil(1 / max(relativeError, 1 / _FINEST_ACCURACY) - 1e-6) or 1
     shares = [float(share) for share in probabilities]
     numbers = _numbers(self, [col] if isinstance(col, str) else col)
-    (row,) = self.select(*[f.percentile_approx(f.nanvl(x, f.lit(None)), shares, accuracy) for x in numbers]).collect()
-    quantiles = [found or [] for found in row]
+    # One aggregate serves all columns, since each takes long to plan.
+    rows = self.select(f.posexplode(f.array(*numbers).cast(t.ArrayType(t.DOUBLE)))).where(~f.isnan("col"))
+    found = dict(map(tuple, rows.groupBy("pos").agg(f.percentile_approx("col", shares, accuracy)).collect()))
+    quantiles = [found.get(n) or [] for n in range(len(numbers))]
     return quantiles[0] if isinstance(col, str) else quantiles
 
 

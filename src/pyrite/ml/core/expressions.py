@@ -1,4 +1,4 @@
-"""Expressions in DuckDB's SQL for the transformers that need no Python."""
+"""Expressions in DuckDB's SQL for what needs no Python."""
 
 from __future__ import annotations
 
