@@ -11,6 +11,8 @@ import statistics
 import subprocess
 import sys
 import tempfile
+from collections import defaultdict
+from collections.abc import Collection
 from itertools import groupby
 from pathlib import Path
 
@@ -23,6 +25,7 @@ from bench.workload import Workload, all_workloads
 
 DATA = HOME / "data"
 Results = dict[str, tuple[float, object]]
+_WORST = 15
 
 
 def measure(engine: str, workloads: list[Workload]) -> Results:
@@ -37,13 +40,14 @@ def measure(engine: str, workloads: list[Workload]) -> Results:
 
 def report(group: str, workloads: list[Workload], results: dict[str, Results]) -> bool:
     """Print a group's table. Returns whether Pyrite finished everything and agreed with the reference."""
-    ours = results.pop("pyrite")
-    table = Table(group, "pyrite", *results, caption="Seconds, and how many times faster Pyrite is")
-    pairs: dict[str, list[tuple[float, float]]] = {peer: [] for peer in results}
+    ours = results["pyrite"]
+    peers = {engine: theirs for engine, theirs in results.items() if engine != "pyrite"}
+    table = Table(group, "pyrite", *peers, caption="Seconds, and how many times faster Pyrite is")
+    pairs: dict[str, list[tuple[float, float]]] = {peer: [] for peer in peers}
     sound = len(ours) == len(workloads)
     for name, (seconds, answer) in ours.items():
         cells = []
-        for peer, theirs in results.items():
+        for peer, theirs in peers.items():
             if name not in theirs:
                 cells.append("-")
                 continue
@@ -61,6 +65,20 @@ def report(group: str, workloads: list[Workload], results: dict[str, Results]) -
         table.add_row("geometric mean", "", *map(_geometric_mean, pairs.values()))
     Console(width=140).print(table)
     return sound
+
+
+def report_worst(title: str, results: dict[str, Results], peers: Collection[str]) -> None:
+    """Print the cases in which Pyrite does worst against the fastest of these peers."""
+    cases = []
+    for name, (seconds, _) in results["pyrite"].items():
+        if times := [(results[peer][name][0], peer) for peer in peers if name in results[peer]]:
+            fastest, peer = min(times)
+            cases.append((fastest / seconds, name, seconds, peer))
+    table = Table(title, "pyrite", "peer", "ratio")
+    for ratio, name, seconds, peer in sorted(cases)[:_WORST]:
+        table.add_row(name, f"{seconds:.3f}", peer, f"{ratio:.2f}x")
+    if len(cases) > 1:
+        Console(width=140).print(table)
 
 
 def _quality(answer: object) -> str:
@@ -91,6 +109,7 @@ def main() -> int:
     compileall.compile_dir(ROOT / "src", quiet=1)
     DATA.mkdir(parents=True, exist_ok=True)
     sound = True
+    everything: dict[str, Results] = defaultdict(dict)
     for group, members in groupby(chosen, key=lambda workload: workload.group):
         workloads = list(members)
         wanted = dict.fromkeys(engine for workload in workloads for engine in workload.engines)
@@ -100,7 +119,14 @@ def main() -> int:
         for make_data in {workload.make_data for workload in workloads} - {None}:
             make_data(DATA)
         if not args.prepare:
-            sound &= report(group, workloads, {engine: measure(engine, workloads) for engine in engines})
+            results = {engine: measure(engine, workloads) for engine in engines}
+            sound &= report(group, workloads, results)
+            for engine, of_group in results.items():
+                everything[engine] |= {name: (seconds, None) for name, (seconds, _) in of_group.items()}
+    if len({workload.group for workload in chosen}) > 1:
+        peers = set(everything) - {"pyrite"}
+        report_worst("Worst against the fastest peer", everything, peers)
+        report_worst("Worst against Spark", everything, peers & {"spark"})
     return 0 if sound else 1
 
 
