@@ -47,6 +47,14 @@ _FIXED = {
     "spark.sql.groupByAliases": "true",
     "spark.sql.groupByOrdinal": "true",
     "spark.sql.icu.caseMappings.enabled": "true",
+    "spark.sql.legacy.execution.pandas.groupedMap.assignColumnsByName": "true",
+    "spark.sql.legacy.histogramNumericPropagateInputType": "true",
+    "spark.sql.legacy.literal.pickMinimumPrecision": "true",
+    "spark.sql.legacy.replaceDatabricksSparkAvro.enabled": "true",
+    "spark.sql.legacy.viewSchemaBindingMode": "true",
+    "spark.sql.legacy.viewSchemaCompensation": "true",
+    "spark.sql.optimizer.decorrelateExistsSubqueryLegacyIncorrectCountHandling.enabled": "false",
+    "spark.sql.optimizer.decorrelateSubqueryLegacyIncorrectCountHandling.enabled": "false",
     "spark.sql.orderByOrdinal": "true",
     "spark.sql.parquet.int96AsTimestamp": "true",
     "spark.sql.parser.escapedStringLiterals": "false",
@@ -87,10 +95,14 @@ _WAREHOUSE = "spark.sql.warehouse.dir"
 def _check(key: str, value: str) -> None:
     if key in DECLARED:
         DECLARED[key].parse(value)
-    elif value.lower() != _FIXED.get(key, value.lower()) or (
-        key.startswith(_LEGACY_PREFIXES) and value.lower() not in _NOT_LEGACY
-    ):
+    elif not _is_honoured(key, value.lower()):
         raise not_implemented(f"the setting {key}={value}, which changes results")
+
+
+def _is_honoured(key: str, value: str) -> bool:
+    if key in _FIXED:
+        return value == _FIXED[key]
+    return not key.startswith(_LEGACY_PREFIXES) or value in _NOT_LEGACY
 
 
 class RuntimeConfig:

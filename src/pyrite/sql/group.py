@@ -14,6 +14,7 @@ from pyrite.planner import queries as q
 from pyrite.planner import syntax as s
 from pyrite.sql.arguments import ColumnOrName, column_expr, name_expr, value_expr, wrong_type
 from pyrite.sql.column import Column
+from pyrite.sql.dict_order import in_spark_order
 from pyrite.sql.left_out import no_attribute
 from pyrite.sql.pandas import group_ops
 
@@ -60,7 +61,7 @@ class GroupedData:
         """Compute aggregate Columns, or a dict from a column's name to a function's."""
         if len(exprs) == 1 and isinstance(exprs[0], dict):
             functions = {column: _SYNONYMS.get(name.lower(), name.lower()) for column, name in exprs[0].items()}
-            return self._aggregate([s.call(name, name_expr(column)) for column, name in functions.items()])
+            return self._aggregate([s.call(functions[name], name_expr(name)) for name in in_spark_order(functions)])
         columns = [expr for expr in exprs if isinstance(expr, Column)]
         if not exprs or len(columns) < len(exprs):
             raise wrong_type("exprs", "one or more Columns, or a dict", exprs)
