@@ -117,6 +117,12 @@ def test_accumulators(sc):
         sc.accumulator([])
 
 
+def test_an_accumulators_method_as_the_function(sc):
+    total = sc.accumulator(0)
+    sc.range(10, numSlices=3).foreach(total.add)
+    assert total.value == 45
+
+
 def test_added_files_modules_and_archives(sc, tmp_path):
     def read(name):
         with open(SparkFiles.get(name)) as file:

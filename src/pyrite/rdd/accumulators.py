@@ -49,7 +49,13 @@ def default_param(value: object) -> AccumulatorParam[Any]:
 
 
 class Accumulator(Generic[T]):
-    """What a partition adds counts once, however often it is attempted, and shows when its stage has ended."""
+    """What a partition adds counts once, however often it is attempted, and shows when its stage has ended.
+
+    A worker's copy has this class too, since a bound method such as `total.add` is pickled with its own function.
+    """
+
+    _zero: bytes | None = None
+    """The pickled neutral value, in a worker's copy."""
 
     def __init__(self, aid: int, value: T, accum_param: AccumulatorParam[T]) -> None:
         self.aid = aid
@@ -60,61 +66,46 @@ class Accumulator(Generic[T]):
 
     @property
     def value(self) -> T:
+        self._require_driver("read")
         return self._value
 
     @value.setter
     def value(self, value: T) -> None:
+        self._require_driver("set")
         self._value = value
 
+    def _require_driver(self, action: str) -> None:
+        if self._zero is not None:
+            raise PySparkRuntimeError(f"Only the driver can {action} an accumulator.", "VALUE_NOT_ACCESSIBLE")
+
     def add(self, term: T) -> None:
-        with self._lock:
-            self._value = self.accum_param.addInPlace(self._value, term)
+        if self._zero is None:
+            with self._lock:
+                self._value = self.accum_param.addInPlace(self._value, term)
+            return
+        running = task.current()  # Whichever that is: a broadcast value may hold this copy across tasks.
+        assert running is not None
+        updates = running.updates
+        total = updates[self.aid] if self.aid in updates else pickle.loads(self._zero)
+        updates[self.aid] = self.accum_param.addInPlace(total, term)
 
     def __iadd__(self, term: T) -> Accumulator[T]:
         self.add(term)
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _restore, (self.aid, codec.dumps(self.accum_param.zero(self._value)), self.accum_param)
+        return _restore, (self.aid, self._zero or codec.dumps(self.accum_param.zero(self._value)), self.accum_param)
 
     def __str__(self) -> str:
-        return str(self._value)
+        return repr(self) if self._zero else str(self._value)
 
     def __repr__(self) -> str:
-        return f"Accumulator<id={self.aid}, value={self._value}>"
-
-
-class _InTask(Accumulator[T]):
-    """A worker's copy. It adds to whichever task is running, since a broadcast value may hold it across tasks."""
-
-    def __init__(self, aid: int, zero: bytes, accum_param: AccumulatorParam[T]) -> None:
-        self.aid = aid
-        self.accum_param = accum_param
-        self._zero = zero
-
-    @property
-    def value(self) -> T:
-        raise PySparkRuntimeError("Only the driver can read an accumulator.", "VALUE_NOT_ACCESSIBLE")
-
-    @value.setter
-    def value(self, value: T) -> None:
-        raise PySparkRuntimeError("Only the driver can set an accumulator.", "VALUE_NOT_ACCESSIBLE")
-
-    def add(self, term: T) -> None:
-        running = task.current()
-        assert running is not None
-        updates = running.updates
-        total = updates[self.aid] if self.aid in updates else pickle.loads(self._zero)
-        updates[self.aid] = self.accum_param.addInPlace(total, term)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _restore, (self.aid, self._zero, self.accum_param)
-
-    def __repr__(self) -> str:
-        return f"Accumulator<id={self.aid}>"
-
-    __str__ = __repr__
+        return f"Accumulator<id={self.aid}>" if self._zero else f"Accumulator<id={self.aid}, value={self._value}>"
 
 
 def _restore(aid: int, zero: bytes, accum_param: AccumulatorParam[T]) -> Accumulator[T]:
-    return _on_driver.get(aid) or _InTask(aid, zero, accum_param)
+    if (original := _on_driver.get(aid)) is not None:
+        return original
+    copy: Accumulator[T] = Accumulator.__new__(Accumulator)
+    copy.aid, copy.accum_param, copy._zero = aid, accum_param, zero
+    return copy
