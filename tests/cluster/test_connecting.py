@@ -5,6 +5,7 @@ import socket
 import subprocess
 import sys
 import textwrap
+import zipfile
 from pathlib import Path
 
 import psutil
@@ -157,6 +158,37 @@ def test_a_local_cluster_listens_on_loopback_and_ends_with_its_driver(submit, ev
     assert {each.laddr.ip.removeprefix("::ffff:") for each in sockets if each.status == "LISTEN"} == {"127.0.0.1"}
     driver.kill()
     eventually(lambda: have_ended(processes) and not os.path.exists(folder))
+
+
+def test_a_local_cluster_keeps_what_ray_would_change(submit):
+    text = """
+        import os, signal
+        signal.signal(signal.SIGTERM, lambda *_: print("its own handler"))
+        sc = SparkContext()
+        print(sc.defaultParallelism, sc.range(1).map(lambda _: os.environ["SECRET"]).first())
+        os.kill(os.getpid(), signal.SIGTERM)
+        sc.stop()
+    """
+    options = "--master", "local-cluster[1,1,512]", "--conf", "spark.executorEnv.SECRET=a${B}$PATH"
+    variables = {"RAY_OVERRIDE_RESOURCES": '{"CPU": 3}', "RAY_REDIS_ADDRESS": f"127.0.0.1:{free_port()}"}
+    assert output_of(submit(text, *options, **variables)) == "1 a${B}$PATH\nits own handler\n"
+
+
+def test_modules_that_are_zipped_or_off_the_path_reach_the_nodes(cluster, submit):
+    (cluster.private / "former").mkdir()
+    (cluster.private / "former/elsewhere.py").write_text("def name(_): return 'elsewhere'")
+    with zipfile.ZipFile(cluster.private / "library.zip", "w") as archive:
+        archive.writestr("zipped/__init__.py", "")
+        archive.writestr("zipped/data.txt", "data")
+    text = """
+        import os, pkgutil, sys
+        sys.path += [os.path.join(os.path.dirname(__file__), name) for name in ("library.zip", "former")]
+        import elsewhere
+        sys.path.pop()
+        names = SparkContext().range(1).map(elsewhere.name)
+        print(names.map(lambda name: (name, pkgutil.get_data("zipped", "data.txt"))).first())
+    """
+    assert output_of(submit(text, "--master", f"ray://{cluster.address}")) == "('elsewhere', b'data')\n"
 
 
 def test_ray_is_not_imported_on_one_machine(submit):

@@ -5,12 +5,13 @@ from __future__ import annotations
 import logging
 import os
 import re
+import signal
 import socket
 import sys
 import threading
 import warnings
-from collections.abc import Mapping
-from contextlib import ExitStack, suppress
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
 from pyrite.engine import config
@@ -59,6 +60,8 @@ class Connection:
         self._set_variables({**local_cluster.variables(), "RAY_TMPDIR": self.local.folder})
         # Ray read its variable on import. Left on, the driver would listen on the machine's outer address.
         self._replace(ray_constants, "ENABLE_RAY_CLUSTER", False)
+        # Under `uv run`, Ray would upload the current folder and build a second environment for the nodes.
+        self._replace(ray_constants, "RAY_ENABLE_UV_RUN_RUNTIME_ENV", False)
         if ray.is_initialized():
             raise SparkRuntimeException("This program is connected to a Ray cluster already. Use the master `ray`.")
         self._init(self.local.wait(), _node_ip_address="127.0.0.1")
@@ -71,7 +74,7 @@ class Connection:
                 raise SparkRuntimeException("This program is connected to a Ray cluster already. Use the master `ray`.")
             self._init(_probed(master))
         elif not ray.is_initialized():
-            address = os.environ.get("RAY_ADDRESS", "auto")
+            address = os.environ.get("RAY_ADDRESS") or "auto"
             if re.fullmatch(r"(ray://)?[^/]+:\d+", address):
                 address = _probed("ray://" + address.removeprefix("ray://"))
             self._init(address)
@@ -93,7 +96,8 @@ class Connection:
         self._undo.callback(ray.shutdown)
         for attempts_left in reversed(range(_ATTEMPTS)):
             try:
-                ray.init(address, logging_level=logging.ERROR, **options)
+                with _own_handler_kept():
+                    ray.init(address, logging_level=logging.ERROR, **options)
                 return
             except Exception as error:
                 # The head starts a process for each client, which now and then dies at once.
@@ -130,6 +134,17 @@ class Connection:
             else:
                 self._undo.callback(os.environ.pop, name, None)
             os.environ[name] = value
+
+
+@contextmanager
+def _own_handler_kept() -> Iterator[None]:
+    """Ray takes over SIGTERM, which would keep a program from stopping in its own way."""
+    handler = signal.getsignal(signal.SIGTERM)
+    try:
+        yield
+    finally:
+        if handler is not None and threading.current_thread() is threading.main_thread():
+            signal.signal(signal.SIGTERM, handler)
 
 
 def _probed(master: str) -> str:
@@ -170,13 +185,14 @@ def _wrong_address(target: str, why: str) -> SparkRuntimeException:
 
 def _refusal(address: str, error: Exception) -> SparkRuntimeException:
     text = str(error).strip()
-    if "auth" in f"{type(error).__name__} {text}".lower():
+    words = f"{type(error).__name__} {text}".replace(address.removeprefix("ray://"), "").lower()
+    if "auth" in words:
         message = (
             f"The Ray cluster at {address} refused the token. Set RAY_AUTH_MODE=token, and RAY_AUTH_TOKEN or "
             "RAY_AUTH_TOKEN_PATH to the cluster's token."
         )
         return SparkRuntimeException(message, "CLUSTER_TOKEN")
-    if "version" in text.lower():
+    if "version" in words:
         message = f"The Ray cluster at {address} runs another version of Ray or Python. {text}"
         return SparkRuntimeException(message, "CLUSTER_VERSION")
     return _wrong_address(address, text.rstrip("."))

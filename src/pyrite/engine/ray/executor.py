@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import pickle
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from importlib.metadata import version
 from typing import NamedTuple
@@ -43,6 +43,10 @@ class Update(NamedTuple):
 
 
 class Executor:
+    def __init__(self, variables: Mapping[str, str]) -> None:
+        """Ray has set the variables too, but has expanded or dropped each `$NAME` in their values."""
+        os.environ.update(variables)
+
     def identify(self) -> Identity:
         return Identity(ray.get_runtime_context().get_node_id(), ray.util.get_node_ip_address(), os.getpid(), VERSIONS)
 

@@ -74,7 +74,8 @@ class Fleet:
         self._failed_starts = 0
         self._paused_until = 0.0
         self._starved_since: float | None = None
-        environment = {"env_vars": names.ACTOR_VARIABLES | config.executor_variables(settings)}
+        self._variables = config.executor_variables(settings)
+        environment = {"env_vars": names.ACTOR_VARIABLES | self._variables}
         self._class = ray.remote(
             num_cpus=1, scheduling_strategy="SPREAD", runtime_env=environment, enable_task_events=False
         )(Executor)
@@ -83,7 +84,7 @@ class Fleet:
         """Past the cores that the cluster had, the requests double as they are met."""
         wanted = max(self.least, min(demand, self.most or demand, max(self._cores, 2 * self.up, 1)))
         while len(self.members) < wanted and time.monotonic() >= self._paused_until:
-            member = Member(str(next(self._numbers)), self._class.remote())
+            member = Member(str(next(self._numbers)), self._class.remote(self._variables))
             self.members[member.name] = member
             self._calls.then(member.actor.identify.remote(), partial(self._placed, member), partial(self._fail, member))
 

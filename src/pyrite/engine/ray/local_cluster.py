@@ -23,6 +23,8 @@ _LOOPBACK = "127.0.0.1"
 _STORE_BYTES = 256 << 20
 # Ray's sockets lie in its folder, and a socket's path has 107 bytes at most.
 _MAX_FOLDER_LENGTH = 10
+# With these, the head would keep its state in another cluster's Redis, or the nodes would claim its resources.
+_OF_OTHER_CLUSTERS = ("RAY_ADDRESS", "RAY_REDIS_ADDRESS", "RAY_OVERRIDE_RESOURCES")
 
 
 @cache
@@ -45,6 +47,7 @@ class LocalCluster:
         self.folder = tempfile.mkdtemp(prefix="pyrite-", dir=parent if len(parent) <= _MAX_FOLDER_LENGTH else "/tmp")
         self._scratch = scratch
         scratch.track(self.folder)
+        inherited = {name: value for name, value in os.environ.items() if name not in _OF_OTHER_CLUSTERS}
         self._log = os.path.join(self.folder, "start.log")
         with open(self._log, "wb") as log:
             self._process = subprocess.Popen(
@@ -52,7 +55,7 @@ class LocalCluster:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=log,
-                env={**os.environ, **variables(), "RAY_TMPDIR": self.folder},
+                env={**inherited, **variables(), "RAY_TMPDIR": self.folder},
                 start_new_session=True,
                 bufsize=0,
             )

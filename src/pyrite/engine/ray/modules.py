@@ -15,6 +15,7 @@ from functools import cache
 from importlib.abc import SourceLoader
 from importlib.machinery import ModuleSpec, PathFinder
 from typing import NamedTuple
+from zipimport import zipimporter
 
 from pyrite.engine import transport
 from pyrite.engine.files import files_folder
@@ -73,8 +74,11 @@ class DriverFinder:
 
 def _find(name: str, path: list[str] | None) -> _Source | None:
     """Runs in the driver, and imports nothing there."""
-    # By its last name alone, or the spec of a namespace package would look for a parent that isn't imported.
-    spec = PathFinder.find_spec(name.rpartition(".")[2], path)
+    # One that is imported may have come from a hook, as an editable install does, or from a former `sys.path`.
+    # Any other is found by its last name, or the spec of a namespace package would look for a missing parent.
+    spec = getattr(sys.modules.get(name), "__spec__", None)
+    if spec is None or spec.name != name or not spec.has_location:
+        spec = PathFinder.find_spec(name.rpartition(".")[2], path)
     if spec is None:
         return None
     locations = None if spec.submodule_search_locations is None else list(spec.submodule_search_locations)
@@ -84,12 +88,15 @@ def _find(name: str, path: list[str] | None) -> _Source | None:
         return _Source(None, b"", locations)
     if not spec.origin.endswith(".py"):
         return None
-    return _Source(spec.origin, spec.loader.get_data(spec.origin), locations)  # type: ignore[union-attr]
+    return _Source(spec.origin, _data(spec.origin), locations)
 
 
 def _data(path: str) -> bytes:
-    with open(path, "rb") as file:
-        return file.read()
+    try:
+        with open(path, "rb") as file:
+            return file.read()
+    except NotADirectoryError:
+        return zipimporter(path).get_data(path)
 
 
 def _is_users(path: str) -> bool:
