@@ -32,6 +32,7 @@ from pyrite.engine.stage import Stage
 from pyrite.engine.status import Status
 from pyrite.engine.task import Site
 from pyrite.engine.work import Statistics, TaskInfo
+from pyrite.model.collector import collector_paused
 from pyrite.model.errors import IllegalArgumentException, SparkRuntimeException, not_implemented
 
 if TYPE_CHECKING:
@@ -329,7 +330,8 @@ class Engine:
         results = [message.results[number] for number in job.partitions]
         if job.dataset.on_driver:
             return results
-        return [list(codec.decode_records(result, job.dataset.columnar)) for result in results]
+        with collector_paused():
+            return [list(codec.decode_records(result, job.dataset.columnar)) for result in results]
 
     def _next_message(self, job: _Job) -> DriverTask | cmd.Accumulate | cmd.FinishJob | cmd.FailJob:
         bars = None

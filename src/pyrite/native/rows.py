@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import gc
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from pyrite.model import types as t
+from pyrite.model.collector import collector_paused
 from pyrite.model.row import Row, make_rows
 
 if TYPE_CHECKING:
@@ -27,15 +25,3 @@ def rows_of(batch: pa.RecordBatch, schema: t.StructType) -> list[Row]:
     with collector_paused():
         columns = [python_values(column, field.dataType) for column, field in zip(batch.columns, schema, strict=False)]
         return make_rows(schema.names, zip(*columns, strict=True) if columns else [()] * batch.num_rows)
-
-
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    """Rows hold no cycles, and looking for some would double the time that it takes to make them."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()

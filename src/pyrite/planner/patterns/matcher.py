@@ -8,8 +8,8 @@ from collections.abc import Iterator
 import numpy as np
 import pyarrow as pa
 
+from pyrite.model.collector import collector_paused
 from pyrite.native.database import Instance
-from pyrite.native.rows import collector_paused
 from pyrite.planner.patterns.conditions import classify
 from pyrite.planner.patterns.contexts import Contexts
 from pyrite.planner.patterns.outlooks import Outlooks

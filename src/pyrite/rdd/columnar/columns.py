@@ -14,12 +14,12 @@ from pyrite.compiler.shapes import Atom, Constant, Fields, Many, Shape, Tensor
 from pyrite.compiler.values import Unsupported
 from pyrite.engine import codec
 from pyrite.model import types as t
+from pyrite.model.collector import collector_paused
 from pyrite.model.row import Row, make_rows
 from pyrite.native.arrow import array_of, with_nulls
 from pyrite.native.batches import batch_from
 from pyrite.native.buffers import as_arrow, slots
 from pyrite.native.convert.objects import python_values
-from pyrite.native.rows import collector_paused
 from pyrite.native.tensors import as_block
 
 _CONVERTED_AT_ONCE = 4096

@@ -8,11 +8,12 @@ from itertools import chain
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from pyrite.engine.dataset import Dataset, Narrow
+from pyrite.model.collector import collector_paused
 from pyrite.model.expressions import Attribute, Expr
 from pyrite.model.row import Row, make_rows
 from pyrite.model.types import StructType
 from pyrite.native.database import BATCH_ROWS
-from pyrite.native.rows import can_fetch_directly, collector_paused, rows_of
+from pyrite.native.rows import can_fetch_directly, rows_of
 from pyrite.planner import queries as q
 from pyrite.planner import syntax as s
 from pyrite.planner.partitions import has_few_rows

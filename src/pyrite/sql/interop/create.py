@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 from pyrite.engine.dataset import Dataset, Narrow
 from pyrite.model import types as t
+from pyrite.model.collector import collector_paused
 from pyrite.model.errors import PySparkTypeError, PySparkValueError
 from pyrite.native.convert.rdds import RowsToArrow
 from pyrite.native.convert.values import convert_rows
-from pyrite.native.rows import collector_paused
 from pyrite.native.types import contains
 from pyrite.rdd.rdd import RDD
 from pyrite.sql.arguments import data_type
