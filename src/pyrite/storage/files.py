@@ -6,7 +6,7 @@ import copy
 import os
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import cache, partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 from pyrite.model import datetimes
 from pyrite.model import types as t
@@ -30,6 +30,7 @@ from pyrite.storage.staging import are_staged
 
 if TYPE_CHECKING:
     from pyrite.storage.fetching import Fetcher
+    from pyrite.storage.line_ranges import LineRange
 
 INFER_PARTITION_TYPES = Setting("spark.sql.sources.partitionColumnTypeInference.enabled", "true", boolean)
 IGNORE_MISSING = Setting("spark.sql.files.ignoreMissingFiles", "false", boolean)
@@ -222,15 +223,17 @@ class _Access:
         self._in_place = format.reads_in_place
         self._has_footers = isinstance(format, TypedFormat)
         self._fetcher: Fetcher | None = None
+        self._copies: list[object] = []
         self._given: dict[str, File] = {}
         self.generation = 0
         """Goes up when a file is not the one that was given before."""
 
     def current(self, files: Sequence[File]) -> dict[File, File | None]:
         """None for a file that is gone."""
-        fetched = self._fetch([file for file in files if not file.fs.is_local])
+        copies = self._copy([file for file in files if file.fs.is_range])
+        fetched = copies | self._fetch([file for file in files if not (file.fs.is_local or file.fs.is_range)])
         current = {file: _restated(file) if file.fs.is_local else fetched[file] for file in files}
-        present = {file.path: readable for file, readable in current.items() if readable}
+        present = {file.path: readable for file, readable in current.items() if readable and not file.fs.is_range}
         if any(self._given.get(path, readable) != readable for path, readable in present.items()):
             self.generation += 1
         self._given |= present
@@ -240,6 +243,13 @@ class _Access:
         """Keep what has been fetched until the statement has run, which may be after the DataFrame is gone."""
         if self._fetcher is not None:
             request.inputs.before_running(self._fetcher.holder())
+        if self._copies:
+            request.inputs.before_running(partial(lambda held: None, self._copies))
+
+    def _copy(self, ranges: Sequence[File]) -> dict[File, File | None]:
+        copies = {file: cast("LineRange", file.fs).copy(file) for file in ranges}
+        self._copies += copies.values()
+        return {file: copy and copy.file for file, copy in copies.items()}
 
     def _fetch(self, files: Sequence[File]) -> dict[File, File | None]:
         if not files:
@@ -327,7 +337,7 @@ def _with_opened(
 ) -> R:
     """Call a function with the files that are to be read. With no `access`, what is fetched goes when it returns."""
     access = access or _Access(format)
-    return function(_sound(format, [file for file in access.current(files).values() if file]))
+    return function(_sound(format, [file for file in access.current(files).values() if file and file.size]))
 
 
 def _in_tasks(format: FileFormat, files: Sequence[File]) -> Passes | None:

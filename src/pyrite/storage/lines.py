@@ -8,7 +8,7 @@ import io
 import os
 import re
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from pyrite.model.errors import SparkRuntimeException
@@ -30,6 +30,9 @@ _CODECS = {
 }
 _LINE_END = re.compile(rb"[\r\n]")
 
+offsets: dict[str, Callable[[], int]] = {}
+"""For each copy of a part of a file, what to add to its lines' numbers to get those in the original."""
+
 
 class LineSplit(NamedTuple):
     """The lines of a file that begin after byte `start` and no later than byte `end`; from 0, the first too."""
@@ -38,6 +41,10 @@ class LineSplit(NamedTuple):
     start: int
     end: int
     fs: FileSystem = LOCAL
+
+
+def offset_of(path: str) -> int:
+    return offsets[path]() if path in offsets else 0
 
 
 def compression_of(path: str) -> str | None:

@@ -16,7 +16,7 @@ from pyrite.native.literals import literal
 from pyrite.storage import lines
 from pyrite.storage.files import FileSource, Listing
 from pyrite.storage.filesystems.base import Entry
-from pyrite.storage.formats.base import file_list, unreadable
+from pyrite.storage.formats.base import changed, file_list
 from pyrite.storage.memory import Range
 from pyrite.storage.paths import File
 from pyrite.storage.source import Reading, Request, Source
@@ -154,7 +154,7 @@ class _Share(Source):
                 raise
             length = 0  # The options say to skip this file, so it has no rows to divide.
         if (found := file.fs.stat(file.path)) != self._entry:
-            raise _changed(file.path, found is not None)
+            raise changed(file.path, found is not None)
         start, end = _open_spans(length, self._count)[self._number]
         return _between(reading, start, end, request.alias)
 
@@ -164,7 +164,7 @@ def _remote_row_count(file: File) -> int:
 
     fetcher = Fetcher(in_place=True, has_footers=True)
     if (readable := fetcher.fetch([file])[file]) is None:
-        raise _changed(file.path, exists=False)
+        raise changed(file.path, exists=False)
     return _row_count(readable.path)
 
 
@@ -225,9 +225,4 @@ def check_unchanged(stamps: Stamps) -> None:
     """Splits of two versions of a file must never end up in one result."""
     for path, stamp in stamps.items():
         if (found := _stamp(path)) != stamp:
-            raise _changed(path, found is not None)
-
-
-def _changed(path: str, exists: bool) -> Exception:
-    problem, condition = ("has changed", "NO_HINT") if exists else ("no longer exists", "FILE_NOT_EXIST")
-    return unreadable(path, f"it {problem}. If the data was replaced, make the DataFrame again.", condition)
+            raise changed(path, found is not None)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import pickle
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import accumulate, groupby
+from itertools import accumulate, chain, groupby
 from typing import Any, NamedTuple
 
 from pyrite.engine import codec
@@ -13,6 +13,7 @@ from pyrite.engine.dataset import Dataset, Partition
 from pyrite.engine.engine import Engine
 from pyrite.model.errors import PySparkException
 from pyrite.native.database import worker_instance
+from pyrite.storage.formats.base import FileFormat
 from pyrite.storage.formats.passes import Passes, R
 from pyrite.storage.paths import File
 
@@ -29,8 +30,14 @@ class TaskPasses(Passes):
         self.at_hand = []
         self._opener = opener
         self._engine = engine
-        count = max(engine.cores, 2, -(-sum(file.size for file in files) // _RUN_BYTES))
-        self._runs = _even_runs(self.files, count)
+        self._count = max(engine.cores, 2, -(-sum(file.size for file in files) // _RUN_BYTES))
+        self._runs = _even_runs(self.files, self._count)
+
+    def cut(self, format: FileFormat) -> Passes:
+        from pyrite.storage.line_ranges import cut
+
+        parts = chain.from_iterable(cut(format, self.files, self._count).values())
+        return TaskPasses(list(parts), self._opener, self._engine)
 
     def each(self, function: Callable[[Sequence[File]], R]) -> list[R]:
         return self._run(partial(self._opener, function), self._runs)

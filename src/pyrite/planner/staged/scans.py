@@ -18,7 +18,7 @@ from pyrite.planner.staged.exchanges import even_groups
 from pyrite.planner.staged.feeds import Fed, Feed, Share
 from pyrite.planner.staged.pieces import Piece, Placement, Scheme, width_of
 from pyrite.planner.staging import is_private
-from pyrite.storage import splits
+from pyrite.storage import line_ranges, splits
 from pyrite.storage.files import FileSource
 from pyrite.storage.memory import ArrowRows, InlineRows, Range
 from pyrite.storage.source import Source
@@ -94,9 +94,12 @@ def _files(stager: Stager, plan: p.Scan, source: FileSource, need: Need) -> Piec
     count = options.tasks_for(size, options.split_bytes)
     if not need.order and (piece := _by_bucket(stager, plan, source, count, whole, rows)):
         return piece
+    if len(source.schema) not in plan.positions:  # `_metadata` describes whole files.
+        ranges = line_ranges.cut(source.format, list(source.listing), count, checks=not stager.is_dry)
+        source = source.with_files({part: spec for file, spec in source.listing.items() for part in ranges[file]})
     parts = splits.detached_splits(source, count, plan.positions)
     if 2 * len(parts) <= count and size > options.split_bytes:
-        stager.report.note(f"A task for each file: files of the format {source.format.name} are not cut.")
+        stager.report.note(f"A task for each file: these files of the format {source.format.name} can't be cut.")
     return _of_sources(plan, parts, whole, rows)
 
 

@@ -28,6 +28,8 @@ class FileSystem:
     """
 
     is_local = False
+    is_range = False
+    """Whether it only stands for some lines of one file: see `storage.line_ranges`."""
 
     def stat(self, path: str) -> Entry | None:
         """None if there is nothing at `path`."""

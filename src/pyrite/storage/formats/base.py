@@ -50,6 +50,15 @@ class Encoding(NamedTuple):
     """Whether `write` is worth more files, so that each thread has one."""
 
 
+class Cutting(NamedTuple):
+    """How a file is cut between lines, into parts that together have its rows."""
+
+    lead: bytes | None
+    """What goes before the lines of a later part, so that they are not taken for a file's start. None: the header."""
+    admits: Callable[[bytes], bool] | None = None
+    """If a record might span lines, the test that all lines must pass. It gets runs of them, each ended by LF."""
+
+
 class FileFormat:
     """A format with its options. One object serves one DataFrame or one write, so it may remember what it saw."""
 
@@ -78,6 +87,10 @@ class FileFormat:
 
     def settle(self, passes: Callable[[], Passes], schema: t.StructType) -> None:
         """Decide what must be the same for all files, before tasks scan a few each. `passes` reach the first."""
+
+    def cutting(self) -> Cutting | None:
+        """None if the files can't be cut between lines. It is asked once the format has inferred or is settled."""
+        return None
 
     def scan(self, files: Sequence[File], schema: t.StructType, request: Request) -> FileScan:
         """There is at least one file, and none is empty. The request's positions are all within `schema`."""
@@ -122,3 +135,8 @@ def per_file(values: Sequence[str], file_index: str) -> str:
 
 def unreadable(path: str, reason: object, condition: str = "NO_HINT") -> SparkRuntimeException:
     return SparkRuntimeException(f"The file {path} can't be read: {reason}", f"FAILED_READ_FILE.{condition}")
+
+
+def changed(path: str, exists: bool) -> Exception:
+    problem, condition = ("has changed", "NO_HINT") if exists else ("no longer exists", "FILE_NOT_EXIST")
+    return unreadable(path, f"it {problem}. If the data was replaced, make the DataFrame again.", condition)

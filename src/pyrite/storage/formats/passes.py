@@ -23,6 +23,10 @@ class Passes:
         self.at_hand = files
         """Those that this process may open."""
 
+    def cut(self, format: FileFormat) -> Passes:
+        """Passes in which a large file may come as several, each with some of its records."""
+        return self
+
     def each(self, function: Callable[[Sequence[File]], R]) -> list[R]:
         """Its results for some runs, perhaps empty ones, that together are the files in their order."""
         return [function(self.files)]

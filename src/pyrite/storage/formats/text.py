@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import codecs
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from pyrite.model import types as t
 from pyrite.model.errors import AnalysisException
 from pyrite.storage.formats import decoding
-from pyrite.storage.formats.base import Encoding, FileFormat, FileScan
+from pyrite.storage.formats.base import Cutting, Encoding, FileFormat, FileScan
 from pyrite.storage.formats.batches import batch_scan
 from pyrite.storage.formats.line_sink import encode_lines
 from pyrite.storage.options import Options
@@ -43,6 +44,9 @@ class Text(FileFormat):
         if len(schema) != 1:
             message = f"A text file holds one column, not {len(schema)}."
             raise AnalysisException(message, "UNSUPPORTED_DATA_SOURCE_COLUMNS")
+
+    def cutting(self) -> Cutting | None:
+        return None if self._is_whole or self._separator else Cutting(codecs.BOM_UTF8)
 
     def scan(self, files: Sequence[File], schema: t.StructType, request: Request) -> FileScan:
         scan = batch_scan(files, [t.STRING], self._batches, request)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 from collections.abc import Callable, Sequence
 from functools import partial
 
@@ -12,8 +13,8 @@ from pyrite.native.kernels import row_kernel
 from pyrite.native.sql import quote
 from pyrite.native.types import typed
 from pyrite.storage.formats import conform
-from pyrite.storage.formats.base import Encoding, FileScan, per_file, unreadable
-from pyrite.storage.formats.csv import failures, sniffing
+from pyrite.storage.formats.base import Cutting, Encoding, FileScan, per_file, unreadable
+from pyrite.storage.formats.csv import failures, regular, sniffing
 from pyrite.storage.formats.csv.cells import CellReader, CellTable
 from pyrite.storage.formats.csv.dialect import Dialect
 from pyrite.storage.formats.csv.inference import infer_types
@@ -64,7 +65,8 @@ class Csv(UntypedFormat):
         self._reader = CellReader(dialect, len(names), Values(options), needs_records=False)
         kinds: list[t.DataType] = [t.STRING] * len(names)
         if options.flag("inferSchema"):
-            kinds, self._plain = infer_types(passes, rows[dialect.has_header :], self._reader, Values(options))
+            sample = rows[dialect.has_header :]
+            kinds, self._plain = infer_types(passes.cut(self), sample, self._reader, Values(options))
             self._inferred_from = frozenset(passes.files)
         return t.StructType([t.StructField(name, kind) for name, kind in zip(names, kinds, strict=True)])
 
@@ -81,6 +83,13 @@ class Csv(UntypedFormat):
             return
         if dialect := passes().first(lambda file: sniffing.sniff(file.path, options, width, is_strict)):
             self._reader = CellReader(dialect, width, parser.values, needs_records=parser.corrupt is not None)
+
+    def cutting(self) -> Cutting | None:
+        from pyrite.storage.formats.csv.parsed import are_whole_records
+
+        if self._reader is None or not regular.is_plain(dialect := self._reader.dialect, self._reader.width):
+            return None
+        return Cutting(None if dialect.has_header else codecs.BOM_UTF8, partial(are_whole_records, dialect))
 
     def scan(self, files: Sequence[File], schema: t.StructType, request: Request) -> FileScan:
         parser = RowParser(schema, self.options)

@@ -72,6 +72,16 @@ def _without_headers(files: Sequence[File], dialect: Dialect) -> Iterator[Piece]
             yield piece
 
 
+def are_whole_records(dialect: Dialect, data: bytes) -> bool:
+    """Whether each line is a record, which has the same cells whatever the rest of its file is like."""
+    try:
+        if dialect.quote.encode() in data:
+            _check(data.replace(b"\n\n", b"\n").lstrip(b"\n"), dialect)
+    except _Irregular:
+        return False
+    return True
+
+
 def _check(data: bytes, dialect: Dialect) -> np.ndarray:
     """Make sure that each line is one well-formed record. Returns the positions of their ends."""
     if data.startswith(b"\xef\xbb\xbf") or any(

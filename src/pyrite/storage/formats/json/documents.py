@@ -121,7 +121,7 @@ def line_of(path: str, layout: Layout, document: str, offset: int) -> int:
     """The line of a character of a document. The scan has no line numbers, so this reads the file again."""
     end = layout.line_end or "\n"
     for wanted in (end + document + end, document):
-        lines_before = 0
+        lines_before = lines.offset_of(path)
         for run in _runs(path, layout):
             text = end + run.removeprefix(_BOM) + end
             if (start := text.find(wanted)) >= 0:

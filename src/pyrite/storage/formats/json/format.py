@@ -19,7 +19,7 @@ from pyrite.native.kernels import row_kernel
 from pyrite.native.sql import bound, quote
 from pyrite.native.types import field_of, inner_types, typed
 from pyrite.storage.formats import conform
-from pyrite.storage.formats.base import Encoding, FileScan, per_file
+from pyrite.storage.formats.base import Cutting, Encoding, FileScan, per_file
 from pyrite.storage.formats.batches import Tables, batch_scan
 from pyrite.storage.formats.json import records
 from pyrite.storage.formats.json.documents import Layout, document_arrays, first_lines
@@ -65,7 +65,7 @@ class Json(UntypedFormat):
         if options.variant_column is not None:
             return t.StructType([t.StructField(options.variant_column, t.VARIANT)])
         sample = {} if options.changes_inference else self._sample(passes)
-        findings = passes.each(partial(self._survey, sample))
+        findings = passes.cut(self).each(partial(self._survey, sample))
         outlines = [inference.outline_of(sample), *[outline for _, some in findings for outline in some]]
         schema = inference.type_of(inference.merged_all(map(inference.shape_in_outline, outlines)), options)
         schema = schema if isinstance(schema, t.StructType) else t.StructType()
@@ -119,6 +119,10 @@ class Json(UntypedFormat):
     def prepare(self, files: Sequence[File], schema: t.StructType) -> None:
         check_corrupt_column(schema, self._json.corrupt_column)
         check_readable(schema)
+
+    def cutting(self) -> Cutting | None:
+        # The first four bytes tell the encoding.
+        return Cutting(b"\n" * 4) if self._is_plain and not self._layout.is_multiline else None
 
     def scan(self, files: Sequence[File], schema: t.StructType, request: Request) -> FileScan:
         if list(request.positions) == [corrupt_position(schema, self._json)]:
