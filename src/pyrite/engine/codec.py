@@ -58,6 +58,12 @@ def batches_of(records: Iterable[Any]) -> Iterator[Iterable[Any]]:
     return records._untouched.pop() if type(records) is Batched and records._untouched else iter([records])
 
 
+def peeked(batches: Iterator[Any]) -> tuple[Any, Iterator[Any]]:
+    """The first batch, or None; and all of them."""
+    first = next(batches, None)
+    return first, batches if first is None else chain(iter([first]), batches)
+
+
 def dumps(value: object) -> bytes:
     """Pickle a value, with the functions and classes that the user's script defines."""
     from pyrite.engine import pickling

@@ -34,6 +34,10 @@ _USEFUL_RATIO = 0.95
 
 def write(task: Task, routed: Iterable[tuple[int, codec.Batch]], num_reducers: int, is_measured: bool) -> MapOutput:
     path = task.new_file("shuffle")
+    first, routed = codec.peeked(iter(routed))
+    if first is None:  # No reducer will look for the file, so none is made.
+        return MapOutput((task.site.host, path), 0, 0, (), [] if is_measured else None)
+    del first
     origin = task.info.partition << REDUCER_BITS
     rows: Counter[int] = Counter()
     with open(path, "wb") as file:

@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 from pyrite.engine import codec
 from pyrite.engine.dataset import Partition
 from pyrite.model.errors import PySparkValueError
-from pyrite.rdd.columnar.sources import peeked
 from pyrite.rdd.groups import ResultIterable
 from pyrite.rdd.partitioning import unroute
 from pyrite.rdd.pipeline import Combiner, Kind, Step, loop_of
@@ -100,7 +99,7 @@ class GroupByKey(NamedTuple):
     def compute(self, partition: Partition) -> Iterator[Any]:
         inputs = zip(partition.inputs, self.shuffled, strict=True)
         sides = [unroute(open_input()) if shuffled else open_input() for open_input, shuffled in inputs]
-        firsts, batches = zip(*[peeked(codec.batches_of(side)) for side in sides], strict=True)
+        firsts, batches = zip(*[codec.peeked(codec.batches_of(side)) for side in sides], strict=True)
         if any(isinstance(first, codec.Packed) for first in firsts):
             from pyrite.rdd.columnar.joining import matched
 

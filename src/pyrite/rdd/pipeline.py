@@ -8,11 +8,10 @@ from enum import Enum, auto
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
-from pyrite.engine.codec import Batched, Packed, batches_of
+from pyrite.engine.codec import Batched, Packed, batches_of, peeked
 from pyrite.engine.dataset import Dataset, Narrow, Partition
 from pyrite.engine.failures import GENERATED_FILE
 from pyrite.rdd.columnar import sources
-from pyrite.rdd.columnar.sources import peeked
 from pyrite.rdd.summaries import Head
 
 # Python refuses more than 20 nested blocks.

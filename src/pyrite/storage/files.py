@@ -249,7 +249,7 @@ class _Access:
     def _copy(self, ranges: Sequence[File]) -> dict[File, File | None]:
         copies = {file: cast("LineRange", file.fs).copy(file) for file in ranges}
         self._copies += copies.values()
-        return {file: copy and copy.file for file, copy in copies.items()}
+        return {file: copy.file if copy else None for file, copy in copies.items()}
 
     def _fetch(self, files: Sequence[File]) -> dict[File, File | None]:
         if not files:

@@ -13,9 +13,9 @@ from pyrite.compiler.sql.symbols import LENGTH, Scalar, boolean, term_of, texts
 from pyrite.compiler.sql.terms import exact
 
 _MAX_COUNTED = 50
-_HAS_OTHER_SPACE = " OR ".join(
-    [f"NOT {IS_ASCII}", *[f"contains({{0}}, chr({ord(space)}))" for space in WHITESPACE if space < " "]]
-)
+_HAS_CONTROL_SPACE = " OR ".join(f"contains({{0}}, chr({ord(space)}))" for space in WHITESPACE if space < " ")
+_HAS_WIDE_SPACE = f"regexp_matches({{0}}, '[{WHITESPACE.partition(' ')[2]}]')"
+_HAS_OTHER_SPACE = f"{_HAS_CONTROL_SPACE} OR CASE WHEN {IS_ASCII} THEN false ELSE {_HAS_WIDE_SPACE} END"
 # The regular expression that finds words is slow, so text with only spaces is cut at those.
 _AT_SPACES = "list_filter(string_split({0}, ' '), lambda word: word <> '')"
 _WORDS = f"CASE WHEN {_HAS_OTHER_SPACE} THEN regexp_extract_all({{0}}, {{1}}) ELSE {_AT_SPACES} END"

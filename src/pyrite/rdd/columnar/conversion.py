@@ -33,13 +33,23 @@ _AT_HAND = (list, zip)
 def from_lines(data: bytes) -> Columns | None:
     if len(data) > _MAX_TEXT_BYTES:
         return None
-    if not data.isascii():
+    if not data.isascii() and not _is_utf8(data):
         data = data.decode(errors="replace").encode()
     ends = np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n"))
     offsets = np.zeros(len(ends) + 1, "int32")
     offsets[1:] = ends - np.arange(len(ends))
     buffers = [None, pa.py_buffer(offsets), pa.py_buffer(data.replace(b"\n", b""))]
     return Columns(Atom(t.STRING), [pa.Array.from_buffers(pa.string(), len(ends), buffers)], len(ends))
+
+
+def _is_utf8(data: bytes) -> bool:
+    """Arrow tells several times as fast as decoding would."""
+    buffers = [None, pa.py_buffer(np.array([0, len(data)], "int32")), pa.py_buffer(data)]
+    try:
+        pa.Array.from_buffers(pa.string(), 1, buffers).validate(full=True)
+    except pa.ArrowInvalid:
+        return False
+    return True
 
 
 def from_range(values: range) -> Columns | None:

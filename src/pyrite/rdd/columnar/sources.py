@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pyrite.compiler import settings as compiler_settings
 from pyrite.engine import task
-from pyrite.engine.codec import Batched, Packed, batches_of, decode_records
+from pyrite.engine.codec import Batched, Packed, batches_of, decode_records, peeked
 from pyrite.engine.dataset import Operator, Partition
 from pyrite.engine.memory import measured
 
@@ -41,12 +41,6 @@ def batch_bytes() -> int:
     """The size of a batch. Working on one takes several times that."""
     running = task.current()
     return _MOST_BATCH_BYTES if running is None else min(_MOST_BATCH_BYTES, running.site.task_memory // 16)
-
-
-def peeked(batches: Iterator[Any]) -> tuple[Any, Iterator[Any]]:
-    """The first batch, or None; and all of them."""
-    first = next(batches, None)
-    return first, batches if first is None else chain(iter([first]), batches)
 
 
 class Convertible(Packed):
