@@ -1,8 +1,13 @@
 """What programs that were written for Spark rely on without saying so. The expected values are Spark's."""
 
+from unittest import mock
+
 import pytest
 
+from pyrite import SparkContext
 from pyrite.errors import PySparkNotImplementedError
+from pyrite.sql import DataFrame, SparkSession
+from pyrite.sql.streaming import StreamingQuery
 
 
 @pytest.mark.parametrize(
@@ -34,3 +39,24 @@ def test_a_legacy_setting_that_is_on_by_default_is_refused_only_when_off(spark):
     spark.conf.set(key, True)
     with pytest.raises(PySparkNotImplementedError, match="assignColumnsByName=false"):
         spark.conf.set(key, False)
+
+
+@pytest.mark.parametrize("module", "functions session column dataframe group window readwriter types".split())
+def test_a_star_import_leaves_the_names_of_a_program_alone(module):
+    own = dict.fromkeys("random uuid chr time collections statistics columns rows reader s t".split(), "mine")
+    names = dict(own)
+    exec(f"from pyrite.sql.{module} import *\nfrom pyrite.rdd import *", names)
+    assert {name: names[name] for name in own} == own
+
+
+@pytest.mark.parametrize(
+    ("cls", "members"),
+    [
+        (SparkContext, "applicationId startTime"),
+        (SparkSession, "conf sparkContext"),
+        (DataFrame, "sparkSession"),
+        (StreamingQuery, "id name runId"),
+    ],
+)
+def test_a_mock_of_a_class_has_its_properties(cls, members):
+    assert set(members.split()) <= set(dir(mock.Mock(spec=cls)))

@@ -84,8 +84,8 @@ class SparkContext:
         self.master = settings["spark.master"] = master or settings.get("spark.master", "local[*]")
         self.appName = settings["spark.app.name"] = appName or settings.get("spark.app.name", "pyspark-shell")
         self.sparkHome = sparkHome or settings.get("spark.home")
-        self.startTime = int(time.time() * 1000)
-        self.applicationId = settings["spark.app.id"] = f"local-{self.startTime}"
+        self._start_time = int(time.time() * 1000)
+        settings["spark.app.id"] = f"local-{self.startTime}"
         self._pid = os.getpid()
         self._stop_callbacks: list[Callable[[], None]] = []
         """What the layers above need to close before the engine stops."""
@@ -173,6 +173,14 @@ class SparkContext:
 
     def sparkUser(self) -> str:
         return self._engine.facts()["user"]
+
+    @property
+    def startTime(self) -> int:
+        return self._start_time
+
+    @property
+    def applicationId(self) -> str:
+        return self._conf._settings["spark.app.id"]
 
     @property
     def uiWebUrl(self) -> str | None:

@@ -18,6 +18,8 @@ from pyrite.sql.arguments import HasExpression, data_type, flattened, value_expr
 if TYPE_CHECKING:
     from pyrite.sql.window import WindowSpec
 
+__all__ = ["Column"]
+
 
 def _unary(name: str) -> Callable[[Column], Column]:
     return lambda self: Column(s.call(name, self._expr))

@@ -21,6 +21,8 @@ from pyrite.sql.pandas import group_ops
 if TYPE_CHECKING:
     from pyrite.sql.dataframe import DataFrame
 
+__all__ = ["GroupedData"]
+
 PIVOT_MAX_VALUES = Setting("spark.sql.pivotMaxValues", "10000", positive_int)
 _SYNONYMS = {"mean": "avg", "average": "avg", "std": "stddev", "size": "count"}
 

@@ -49,6 +49,8 @@ if TYPE_CHECKING:
     from pyrite.sql.streaming.query import StreamingQueryManager
     from pyrite.sql.streaming.readwriter import DataStreamReader
 
+__all__ = ["SparkSession"]
+
 
 class _SharedState:
     """What the SparkSessions of one context have in common."""
@@ -135,9 +137,9 @@ class SparkSession:
     _shared_rules: ClassVar[list[Callable[[SparkSession, Plan], Plan]]] = []
 
     def __init__(self, sparkContext: SparkContext, options: Mapping[str, Any] | None = None) -> None:
-        self.sparkContext = self._sc = sparkContext
+        self._sc = sparkContext
         self._options = dict(options or {})
-        self.conf = RuntimeConfig(dict(sparkContext._conf.getAll()) | self._options)
+        self._conf = RuntimeConfig(dict(sparkContext._conf.getAll()) | self._options)
         with self._lock:
             shared = _SharedState.of(sparkContext, self._options)
         self._database = shared.database
@@ -146,6 +148,14 @@ class SparkSession:
         self._rules: list[Rule] = []
         if self.getActiveSession() is None:
             SparkSession._instantiatedSession = self
+
+    @property
+    def sparkContext(self) -> SparkContext:
+        return self._sc
+
+    @property
+    def conf(self) -> RuntimeConfig:
+        return self._conf
 
     @classmethod
     def getActiveSession(cls) -> SparkSession | None:

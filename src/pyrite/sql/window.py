@@ -6,6 +6,8 @@ from pyrite.model.expressions import Expr
 from pyrite.planner.syntax import Frame, WindowOf
 from pyrite.sql.arguments import ColumnOrName, as_sort_order, column_exprs, value_expr
 
+__all__ = ["Window", "WindowSpec"]
+
 _LARGEST = (1 << 63) - 1
 
 

@@ -86,6 +86,9 @@ class Aggregation:
                 condition = "INVALID_AGGREGATE_FILTER.CONTAINS_AGGREGATE" if child is call.filter else None
                 message = "An aggregate function can't be inside another. Compute the inner one in a subquery."
                 raise AnalysisException(message, condition or "NESTED_AGGREGATE_FUNCTION")
+            if child is call.filter and any(isinstance(part, WindowCall) for part in child.walk()):
+                message = "A window function can't be used in FILTER."
+                raise AnalysisException(message, "INVALID_AGGREGATE_FILTER.CONTAINS_WINDOW_FUNCTION")
             refuse_special(child, "an aggregate function")
         return self._aggregates.setdefault(call.key, Alias.new(call, shown(call))).attribute
 

@@ -56,8 +56,10 @@ class RelationParser(PatternParser):
         right = self._relation()
         condition = self.expression() if self.accept("ON") else None
         using = self.names() if condition is None and self.accept("USING") else None
-        if (natural and word in ("CROSS", "SEMI", "ANTI")) or (lateral and (natural or using)):
+        if (natural and word in ("CROSS", "SEMI", "ANTI")) or (lateral and natural):
             raise self.error("These kinds of join can't be combined.", "INCOMPATIBLE_JOIN_TYPES")
+        if lateral and using:
+            raise self.error("A LATERAL join can't have USING. Write ON.", "UNSUPPORTED_FEATURE.LATERAL_JOIN_USING")
         if lateral and word not in ("INNER", "CROSS", "LEFT"):
             raise self.error(f"A {word} join can't be LATERAL.", "INVALID_LATERAL_JOIN_TYPE")
         return q.Joined(left, right, "inner" if word == "CROSS" else word.lower(), condition, using, natural, lateral)
@@ -117,7 +119,11 @@ class RelationParser(PatternParser):
         self.expect("VALUES")
         rows = self.expressions()
         cells = tuple(row.args if isinstance(row, s.Call) and row.function == "$row" else (row,) for row in rows)
-        return self._aliased(q.Values(cells), optional=True)
+        table = self._aliased(q.Values(cells), optional=True)
+        if isinstance(table, q.Aliased) and len(table.columns) not in (0, len(cells[0])):
+            message = f"VALUES has {len(table.columns)} names for {len(cells[0])} columns."
+            raise self.error(message, "INVALID_INLINE_TABLE.NUM_COLUMNS_MISMATCH")
+        return table
 
     def _aliased(self, relation: q.Query, optional: bool = False) -> q.Query:
         """A subquery hides what is inside it even when it has no alias; with an `optional` one, nothing does."""

@@ -3,3 +3,5 @@
 from pyrite.sql.dataframe.frame import DataFrame
 from pyrite.sql.dataframe.missing import DataFrameNaFunctions
 from pyrite.sql.dataframe.statistics import DataFrameStatFunctions
+
+__all__ = ["DataFrame", "DataFrameNaFunctions", "DataFrameStatFunctions"]

@@ -36,11 +36,15 @@ class DataFrame:
 
     def __init__(self, query: q.Input, session: SparkSession) -> None:
         self._query = query
-        self.sparkSession = session
+        self._session = session
         self._analyzed: Plan | None = None
         # One that refers to an outer query is analysed as part of that.
         with suppress(NeedsOuterQuery):
             self._analyzed = session._analyzer().analyze(query)
+
+    @property
+    def sparkSession(self) -> SparkSession:
+        return self._session
 
     @property
     def _is_analyzed(self) -> bool:

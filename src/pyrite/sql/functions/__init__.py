@@ -16,8 +16,14 @@ from pyrite.sql.functions.strings import *
 from pyrite.sql.functions.time import *
 from pyrite.sql.functions.user_defined import *
 
-# Without the families' module names: `import *` must not replace a program's own `time` or `collections`.
-__all__ = [name for name, value in globals().items() if name[0] != "_" and not inspect.ismodule(value)]
+# `import *` must not replace a program's own `time` or `collections` with a family's module. As in PySpark, it also
+# leaves these three of Python's names alone.
+_NOT_FOR_STAR = ("chr", "random", "uuid")
+__all__ = [
+    name
+    for name, value in globals().items()
+    if not (name[0] == "_" or name in _NOT_FOR_STAR or inspect.ismodule(value))
+]
 
 
 def __getattr__(name: str) -> object:

@@ -25,10 +25,19 @@ def _check_timeout(timeout: float | None) -> None:
 class StreamingQuery:
     def __init__(self, run: Run) -> None:
         self._run = run
-        self.id = run.id
+
+    @property
+    def id(self) -> str:
         """The same in each run from one checkpoint."""
-        self.runId = run.run_id
-        self.name = run.name
+        return self._run.id
+
+    @property
+    def runId(self) -> str:
+        return self._run.run_id
+
+    @property
+    def name(self) -> str | None:
+        return self._run.name
 
     @property
     def isActive(self) -> bool:
