@@ -115,3 +115,10 @@ def test_another_database_is_named_without_its_url(spark):
     with pytest.raises(NotImplementedError, match="oracle") as caught:
         spark.read.jdbc("jdbc:oracle:thin:scott/tiger@127.0.0.1:1", "t")
     assert "tiger" not in str(caught.value)
+
+
+def test_values_that_together_fill_more_than_a_batch(spark, tmp_path):
+    numbers = "WITH RECURSIVE r(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM r WHERE i < 11000)"
+    options = {"query": f"{numbers} SELECT zeroblob(200000) AS b FROM r", "customSchema": "b binary"}
+    blobs = spark.read.format("jdbc").load(url="jdbc:sqlite::memory:", **options)
+    assert blobs.selectExpr("sum(length(b))").first()[0] == 11_000 * 200_000

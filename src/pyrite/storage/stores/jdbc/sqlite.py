@@ -15,12 +15,15 @@ from adbc_driver_sqlite import StatementOptions, dbapi
 
 from pyrite.model import types as t
 from pyrite.model.errors import AnalysisException, not_implemented
+from pyrite.native.batches import resized
 from pyrite.native.convert.arrays import to_internal
 from pyrite.storage.options import Options
 from pyrite.storage.stores import filters as f
 from pyrite.storage.stores.jdbc.dialect import Chosen, Column, Dialect, NotPushed, fetch, quoted, unwritable
 
 _BATCH_ROWS = 1 << 15
+_FETCHED_ROWS = 1 << 10
+"""The driver fills a batch whatever its bytes, and one with over 2 GiB in a column is broken."""
 _REAL_DIGITS = 15
 """So many decimal digits survive in a REAL."""
 _URI_PARAMETERS = ("mode", "cache", "immutable", "nolock", "vfs")
@@ -130,10 +133,10 @@ class Sqlite(Dialect):
         self, cursor: Cursor, kinds: Sequence[t.DataType], select: str, values: Sequence[Any]
     ) -> Iterator[pa.RecordBatch]:
         """The driver takes the types from the first rows, so a made-up one goes first."""
-        cursor.adbc_statement.set_options(**{StatementOptions.BATCH_ROWS.value: str(_BATCH_ROWS)})
+        cursor.adbc_statement.set_options(**{StatementOptions.BATCH_ROWS.value: str(_FETCHED_ROWS)})
         cursor.execute(f"SELECT {', '.join(map(_example, kinds))} UNION ALL {select}", tuple(values) or None)
-        for number, batch in enumerate(cursor.fetch_record_batch()):
-            yield batch if number else batch.slice(1)
+        fetched = enumerate(cursor.fetch_record_batch())
+        yield from resized((batch if number else batch.slice(1) for number, batch in fetched), _BATCH_ROWS)
 
     def decode(self, array: pa.Array, kind: t.DataType) -> pa.Array:
         if kind == t.STRING:
