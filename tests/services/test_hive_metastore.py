@@ -173,3 +173,38 @@ def test_an_iceberg_table(sql, client, port, database, tmp_path):
         f"TABLE ice.{database}.t",
     )
     assert results[2:] == [[[1]], [[1]]]
+
+
+def test_a_table_that_cannot_be_read_hides_no_other(sql, client, database, tmp_path):
+    kinds = {"either": "uniontype<int,string>", "marks": "struct<a-b:decimal(3,1),$c d:array<struct<1:int>>>"}
+    for name, kind in kinds.items():
+        table = hive_table(database, name, tmp_path / name)
+        table.sd.cols = [hive.FieldSchema("v", kind)]
+        client.create_table(table)
+    client.create_table(hive_table(database, "ice", tmp_path / "ice", table_type="ICEBERG"))
+    (tmp_path / "marks/000000_0").write_text("1.5\n")
+    listed, fields, either, ice, left = sql(
+        "SHOW TABLES",
+        "SELECT string(v.`a-b`), v.`$c d` FROM marks",
+        "TABLE either",
+        "TABLE ice",
+        "DROP TABLE either",
+        "CREATE TABLE mine USING parquet AS SELECT 1 AS a",
+        "SHOW TABLES",
+    )
+    assert [row[1] for row in listed] == ["either", "ice", "marks"]
+    assert fields == [["1.5", None]]
+    assert "NOT_IMPLEMENTED" in either and "uniontype" in either.lower()
+    assert "metadata_location" in ice
+    assert [row[1] for row in left] == ["ice", "marks", "mine"]
+
+
+def test_comments_and_types_longer_than_the_metastore_holds(sql):
+    comment, fields = "c" * 300, ", ".join(f"field_{n}: INT" for n in range(500))
+    described, count = sql(
+        f"CREATE TABLE t (a INT COMMENT '{comment}', s STRUCT<{fields}>) USING parquet",
+        "DESCRIBE t a",
+        "SELECT count(s.field_499) FROM t",
+    )
+    assert ["comment", comment] in described
+    assert count == [[0]]

@@ -14,6 +14,7 @@ from dataclasses import replace
 from hive_metastore import ttypes as hive
 
 from pyrite.model import types as t
+from pyrite.model.errors import PySparkException
 from pyrite.model.version import SPARK_VERSION
 from pyrite.native.types import contains
 from pyrite.storage import paths
@@ -35,6 +36,7 @@ _VIEW_COLUMNS = "view.query.out.numCols", "view.query.out.col."
 _VIEW_NAMESPACE = "view.catalogAndNamespace.numParts", "view.catalogAndNamespace.part."
 
 _MAX_VALUE_LENGTH = 4000
+_MAX_COMMENT_BYTES = 256
 _KINDS = {MANAGED: "MANAGED_TABLE", EXTERNAL: "EXTERNAL_TABLE", VIEW: "VIRTUAL_VIEW"}
 _NOT_USERS = re.compile(
     rf"(spark\.sql|view)\..*|comment|EXTERNAL|{_CLUSTERING}|numFiles|numRows|rawDataSize|totalSize|COLUMN_STATS_ACCURATE"
@@ -63,6 +65,17 @@ def lists_partitions(table: hive.Table) -> bool:
 
 
 def to_entry(table: hive.Table) -> TableEntry:
+    """One that can't be understood can still be listed and dropped, and so hides none of the others."""
+    try:
+        return _understood(table)
+    except (LookupError, ValueError, AttributeError, PySparkException) as error:
+        reason = error.getMessage() if isinstance(error, PySparkException) else repr(error)
+        entry = TableEntry(table.dbName, table.tableName, EXTERNAL, t.StructType(), table.createTime * 10**9)
+        location, refusal = _location(table.sd and table.sd.location), f"this record of Hive's ({reason})"
+        return replace(entry, provider="hive", location=location, is_hive=True, refusal=refusal)
+
+
+def _understood(table: hive.Table) -> TableEntry:
     properties = table.parameters
     is_external = table.tableType != _KINDS[MANAGED] or properties.get("EXTERNAL", "").upper() == "TRUE"
     schema = _schema(table)
@@ -107,8 +120,10 @@ def _schema(table: hive.Table) -> t.StructType:
 
 
 def _field(column: hive.FieldSchema) -> t.StructField:
+    """Hive records the names of a struct's fields without quotes, whatever they hold."""
     metadata = {"comment": column.comment} if column.comment else {}
-    return t.StructField(column.name, t.DataType.fromDDL(column.type), True, metadata)
+    quoted = re.sub(r"(?<=[<,])[^<>,:()]+(?=:)", lambda name: t.quote_name(name[0]), column.type)
+    return t.StructField(column.name, t.DataType.fromDDL(quoted), True, metadata)
 
 
 def _view_entry(entry: TableEntry, view: hive.Table) -> TableEntry:
@@ -137,6 +152,8 @@ def _with_format(entry: TableEntry, table: hive.Table) -> TableEntry:
         refusal = "Hive's transactional tables"
     elif provider is None or "storage_handler" in properties:
         refusal = f"the SerDe {serde} with {storage.inputFormat or properties.get('storage_handler')}"
+    elif not storage.cols:
+        refusal = "a Hive table whose columns only its SerDe knows"
     else:
         refusal = ""
     return replace(entry, provider=provider or "hive", options=options, is_hive=True, refusal=refusal)
@@ -193,7 +210,12 @@ def _columns(fields: Sequence[t.StructField]) -> list[hive.FieldSchema]:
     def hive_type(kind: t.DataType) -> str:
         return "string" if contains(kind, _NOT_IN_HIVE) else kind.simpleString()
 
-    return [hive.FieldSchema(f.name.lower(), hive_type(f.dataType), f.metadata.get("comment")) for f in fields]
+    def comment(field: t.StructField) -> str | None:
+        """The whole of it is in Spark's schema."""
+        text = field.metadata.get("comment")
+        return text and text.encode()[:_MAX_COMMENT_BYTES].decode(errors="ignore")
+
+    return [hive.FieldSchema(f.name.lower(), hive_type(f.dataType), comment(f)) for f in fields]
 
 
 def _properties(entry: TableEntry, is_hive: bool) -> dict[str, str]:
