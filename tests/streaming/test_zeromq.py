@@ -69,3 +69,14 @@ def test_a_peer_that_is_absent_goes_away_or_is_of_another_type_stops_the_query(s
     assert "can't be used" in failure_of(Collected(messages(spark, "no-scheme")).query)
     with pytest.raises(IllegalArgumentException, match="has topics"):
         messages(spark, "no-scheme", socketType="pull", topics="a")
+
+
+def test_an_ipv6_address(spark, peer):
+    (pusher := peer(zmq.PUSH)).set(zmq.IPV6, True)
+    try:
+        port = pusher.bind_to_random_port("tcp://[::1]")
+    except zmq.ZMQError:
+        pytest.skip("This machine has no IPv6.")
+    collected = Collected(messages(spark, f"tcp://[::1]:{port}", socketType="pull").select("value"))
+    pusher.send(b"x")
+    assert collected.awaited(1) == [(b"x",)]

@@ -55,27 +55,34 @@ class ZeroMq(Received[Messages], StreamSource):
     def _connect(self) -> None:
         self._context = zmq.Context()
         self._socket = self._context.socket(zmq.SUB if self._subscribes else zmq.PULL)
-        self._monitor = self._socket.get_monitor_socket(zmq.EVENT_HANDSHAKE_SUCCEEDED | zmq.EVENT_DISCONNECTED)
+        # Events that pile up unread stop all of ZeroMQ, so a socket that many may connect to asks for none.
+        events = 0 if self._binds else zmq.EVENT_HANDSHAKE_SUCCEEDED | zmq.EVENT_DISCONNECTED
+        self._monitor = self._socket.get_monitor_socket(events)
         self._alone_since = None if self._binds else time.monotonic()
         try:
             self._socket.set(zmq.TCP_KEEPALIVE, 1)
+            self._socket.set(zmq.IPV6, "[" in self._endpoint)
             for topic in self._topics if self._subscribes else ():
                 self._socket.subscribe(topic)
             (self._socket.bind if self._binds else self._socket.connect)(self._endpoint)
             while self._alone_since is not None:
                 self._watch_peer(POLL_SECONDS)
         except BaseException as error:
-            self._context.destroy(linger=0)
+            self._disconnect()
             if isinstance(error, zmq.ZMQError):
                 raise self._failed(f"can't be used: {error}") from None
             raise
+
+    def _disconnect(self) -> None:
+        self._socket.disable_monitor()  # An event for a monitor that is closed would wait for ever.
+        self._context.destroy(linger=0)
 
     def _watch_peer(self, seconds: float = 0) -> None:
         """ZeroMQ would try to connect for ever, and say nothing."""
         while self._monitor.poll(int(seconds * 1000)):
             if recv_monitor_message(self._monitor)["event"] == zmq.EVENT_HANDSHAKE_SUCCEEDED:
                 self._alone_since = None
-            elif not self._binds:
+            else:
                 self._alone_since = self._alone_since or time.monotonic()
             seconds = 0
         if self._alone_since is not None and time.monotonic() - self._alone_since > self._patience:
@@ -96,7 +103,7 @@ class ZeroMq(Received[Messages], StreamSource):
                 if messages:
                     yield (messages, time.time_ns() // 1_000_000), size
         finally:
-            self._context.destroy(linger=0)
+            self._disconnect()
 
     def _table(self, pieces: list[Messages]) -> pa.Table:
         messages = [frames for some, _ in pieces for frames in some]
