@@ -14,10 +14,13 @@ import boto3
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from obstore.store import from_url
+from proxy import proxy_to
 
 from pyrite import SparkFiles
 from pyrite.errors import PySparkException
 from pyrite.sql import functions as F
+from pyrite.storage import filesystems
 
 ROWS = [(n, f"v{n}", n % 3) for n in range(30)]
 
@@ -338,3 +341,49 @@ def test_a_file_of_many_pieces(spark, sc, bucket):
     lines = sc.range(45, numSlices=1).map(lambda n: f"{n:07}" * 150_000)
     lines.saveAsTextFile(f"{bucket.url}/t")
     assert spark.read.text(f"{bucket.url}/t").rdd.keys().collect() == lines.collect()
+
+
+def put_unchecked(bucket, path, data, **attributes):
+    arguments = filesystems.at(bucket.url, bucket.settings).obstore_arguments()
+    from_url(bucket.url, **arguments).put(path, data, attributes=attributes)
+
+
+def test_folders_as_hadoop_marks_them_on_azure(spark, sc, azure):
+    for path in ("t/p=1/x", "t/p=2/x"):
+        azure.put(path, b"a")
+    azure.put("t/p=2/empty", b"")
+    for folder in ("t", "t/p=1", "t/p=2", "t/p=3", "new"):
+        put_unchecked(azure, folder, b"", hdi_isfolder="true")
+    table, new = f"{azure.url}/t", f"{azure.url}/new"
+    assert rows(spark.read.text(table)) == [("a", 1), ("a", 2)]
+    assert sc.textFile(f"{table}/*").collect() == ["a", "a"]
+    spark.read.text(table).write.mode("append").partitionBy("p").text(new)
+    spark.read.text(new).where("p = 2").write.mode("overwrite").partitionBy("p").text(table)
+    assert rows(spark.read.text(table)) == [("a", 2)]
+    fs = filesystems.at(table, azure.settings)
+    fs.make_folder(table)
+    fs.delete(table)
+    assert not fs.exists(table)
+    assert [entry.path for entry in fs.children(azure.url)] == [new]
+
+
+def test_folders_as_hadoop_marks_them_on_s3(spark, s3):
+    for path, data in {"t/p=1/x": b"a", "t/p=1_$folder$": b"", "t/p=2_$folder$": b"", "t_$folder$": b""}.items():
+        s3.put(path, data)
+    assert rows(spark.read.text(f"{s3.url}/t")) == [("a", 1)]
+
+
+def test_a_whole_write_to_azure_is_never_seen_in_part(azure_bucket, azurite):
+    azure_bucket.put("d/x", b"old")
+    seen = set()
+
+    def look(method, path):
+        seen.add(azure_bucket.client.open_input_file("d/x").read())
+
+    with proxy_to(azurite) as proxy:
+        proxy.before = look
+        fs = filesystems.at(azure_bucket.url, azure_bucket.settings | {"fs.azure.abfs.endpoint": proxy.url})
+        fs.write_whole(f"{azure_bucket.url}/d/x", b"new")
+        look("", "")
+    assert seen == {b"old", b"new"}
+    assert azure_bucket.names("d") == ["x"]

@@ -1,6 +1,7 @@
 """Tables in object stores."""
 
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pyarrow as pa
 import pytest
@@ -89,3 +90,15 @@ def test_an_iceberg_table(spark, s3, tmp_path):
     table.append(data)
     table.append(data)
     assert spark.read.format("iceberg").load(table.metadata_location).where("v > 1").count() == 2
+
+
+def test_an_iceberg_table_on_azure(spark, azure, tmp_path):
+    catalog = SqlCatalog("ice", uri=f"sqlite:///{tmp_path}/catalog", warehouse=f"file://{tmp_path}")
+    catalog.create_namespace("db")
+    table = catalog.create_table("db.t", (data := pa.table({"v": [1, 2]})).schema)
+    table.append(data)
+    metadata, manifests = table.metadata.model_dump_json(), table.current_snapshot().manifest_list
+    azure.put("db/t/metadata/list.avro", Path(manifests.removeprefix("file://")).read_bytes())
+    moved = metadata.replace(manifests, f"{azure.url}/db/t/metadata/list.avro")
+    azure.put("db/t/metadata/v1.metadata.json", moved.encode())
+    assert spark.read.format("iceberg").load(f"{azure.url}/db/t").collect() == [(1,), (2,)]

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from itertools import compress
 from typing import Any
 
-from pyrite.model.errors import IllegalArgumentException, not_implemented
+from pyrite.model.errors import IllegalArgumentException, SparkRuntimeException, not_implemented
+from pyrite.storage.filesystems.base import Entry, FileSystem
 from pyrite.storage.filesystems.remote import Remote, renamed
 from pyrite.storage.filesystems.settings import HadoopSettings
 
@@ -30,6 +32,50 @@ class Azure(Remote):
 
         return AzureFileSystem(**self.arguments)
 
+    def _marks_folder(self, entry: Entry) -> bool:
+        """Hadoop's WASB stores a folder as an empty blob of its name. The client tells only by not opening it."""
+        if entry.size or entry.is_folder:
+            return False
+        try:
+            self.handle(entry.path)
+        except FileNotFoundError:
+            return False
+        except SparkRuntimeException as error:
+            if "Not a regular file" not in str(error):
+                raise
+            return True
+        return False
+
+    def stat(self, path: str) -> Entry | None:
+        entry = super().stat(path)
+        return entry._replace(is_folder=True) if entry and self._marks_folder(entry) else entry
+
+    def _select(self, folder: str, recursive: bool = False, allow_not_found: bool = True) -> list[Entry]:
+        entries = super()._select(folder, recursive, allow_not_found)
+        # A folder that holds anything is listed as a folder too.
+        folders = {entry.path for entry in entries if entry.is_folder}
+        entries = [entry for entry in entries if entry.is_folder or entry.size or entry.path not in folders]
+        empty = [entry for entry in entries if not (entry.is_folder or entry.size or entry.path.endswith("/_SUCCESS"))]
+        markers = set(compress(empty, self.each(self._marks_folder, empty)))
+        return [entry._replace(is_folder=True) if entry in markers else entry for entry in entries]
+
+    def make_folder(self, path: str) -> None:
+        if not self.is_folder(path):
+            super().make_folder(path)
+
+    def delete(self, path: str) -> None:
+        """A folder's marker goes first, or the client would take the folder for a file."""
+        if (entry := super().stat(path)) and not entry.is_folder:
+            self.delete_file(path)
+            if entry.size:
+                return
+        if self.is_folder(path):
+            super().delete(path)
+
+    def write_whole(self, path: str, data: bytes) -> None:
+        """By way of a copy, since the client empties a blob when it opens it."""
+        FileSystem.write_whole(self, path, data)
+
     def client_url(self, path: str) -> str:
         return "abfss" + self.url[len(self.scheme) :].replace(".blob.", ".dfs.") + path[len(self.url) :]
 
@@ -40,10 +86,6 @@ class Azure(Remote):
             place = account + authority if authority.startswith(".") else f"{authority}/{account}"
             options |= {"azure_storage_endpoint": f"{scheme}://{place}", "allow_http": str(scheme == "http").lower()}
         return options
-
-    def iceberg_properties(self) -> dict[str, str]:
-        names = {name: f"adls.{name.replace('_', '-')}" for name in (*_CREDENTIALS, *_ENDPOINTS)}
-        return renamed(self.arguments, names)
 
 
 def _endpoints(settings: HadoopSettings, cloud: str) -> dict[str, Any]:

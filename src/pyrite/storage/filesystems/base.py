@@ -104,7 +104,7 @@ class FileSystem:
         return list(map(function, items))
 
     def client_url(self, path: str) -> str:
-        """The form of `path` that deltalake and pyiceberg take."""
+        """The form of `path` that deltalake and obstore take."""
         return path
 
     def delta_options(self) -> dict[str, str]:
@@ -116,7 +116,3 @@ class FileSystem:
         config = {key.lower(): value for key, value in self.delta_options().items()}
         plain = [config.pop(key) for key in list(config) if key.endswith("allow_http")]
         return {"config": config, "client_options": {"allow_http": "true" in plain}}
-
-    def iceberg_properties(self) -> dict[str, str]:
-        """The properties of pyiceberg's FileIO."""
-        return {}

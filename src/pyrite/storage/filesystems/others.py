@@ -10,8 +10,9 @@ from urllib.parse import urlsplit
 
 from pyrite.model.errors import IllegalArgumentException, PySparkImportError, SparkRuntimeException, not_implemented
 from pyrite.storage.filesystems.base import Entry
-from pyrite.storage.filesystems.remote import Remote, renamed
+from pyrite.storage.filesystems.remote import Remote
 from pyrite.storage.filesystems.settings import HadoopSettings
+from pyrite.storage.filesystems.snapshot import Version
 
 _KEY_FILE_VARIABLE = "GOOGLE_APPLICATION_CREDENTIALS"
 _ALLUXIO_PROXY_PORT = 39999
@@ -47,6 +48,21 @@ class Gcs(Remote):
             raise not_implemented(f"a Google key file other than the one that {_KEY_FILE_VARIABLE} names")
         return GcsFileSystem(**self.arguments, retry_time_limit=timedelta(minutes=1))
 
+    def version(self, path: str) -> Version:
+        """Not from a `handle`. The time is when this generation was made, to the millisecond."""
+        entry = self.stat(path)
+        if entry is None or entry.is_folder:
+            raise FileNotFoundError(f"{path} does not exist.")
+        return Version(entry.size, f"{entry.modified} {entry.size}")
+
+    def handle(self, path: str) -> Any:
+        """At its first use, for whatever, it starts to download the whole file. A seek to the last byte ends that."""
+        handle = super().handle(path)
+        with self.calling(path):
+            if size := handle.size():
+                handle.seek(size - 1)
+        return handle
+
     def children(self, folder: str) -> list[Entry]:
         """From all that is below it. Asked for one level, pyarrow leaves out the folders that have no marker object."""
         found: dict[str, Entry] = {}
@@ -57,12 +73,6 @@ class Gcs(Remote):
 
     def delta_options(self) -> dict[str, str]:
         return {"google_service_account": self._key_file} if self._key_file else {}
-
-    def iceberg_properties(self) -> dict[str, str]:
-        properties = renamed(self.arguments, {"project_id": "gcs.project-id"})
-        if host := self.arguments.get("endpoint_override"):
-            properties["gcs.service.host"] = f"{self.arguments['scheme']}://{host}"
-        return properties
 
 
 class Hdfs(Remote):

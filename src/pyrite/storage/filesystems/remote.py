@@ -16,7 +16,7 @@ from pyrite.model.errors import SparkRuntimeException
 from pyrite.storage.filesystems.base import ACCESS_DENIED, Entry, FileSystem
 from pyrite.storage.filesystems.cache import Cache
 from pyrite.storage.filesystems.settings import USES_CACHE, HadoopSettings
-from pyrite.storage.filesystems.snapshot import PIECE_BYTES, Snapshot, Stream
+from pyrite.storage.filesystems.snapshot import PIECE_BYTES, Snapshot, Stream, Version
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -109,6 +109,14 @@ class Remote(FileSystem):
         with self.calling(path) as (client, inner):
             return client.open_input_file(inner)
 
+    def version(self, path: str) -> Version:
+        handle = self.handle(path)
+        if not self.is_object_store:
+            return Version(handle.size(), None)
+        facts = {name.lower(): value for name, value in handle.metadata().items()}
+        tag = " ".join(facts[name].decode() for name in ("etag", "versionid") if facts.get(name))
+        return Version(handle.size(), tag or None, handle)
+
     def open(self, path: str) -> io.BufferedReader:
         return io.BufferedReader(Stream(Snapshot(self, path)) if self.reads_ranges else self.handle(path))
 
@@ -147,7 +155,7 @@ class Remote(FileSystem):
                 client.move(inner, self.inner(target))
 
     def copy_file(self, source: str, target: str) -> None:
-        if not self.is_object_store or self.handle(source).size() > _MAX_COPY_BYTES:
+        if not self.is_object_store or self.version(source).size > _MAX_COPY_BYTES:
             self._upload(self.open(source), target)
             return
         with self.calling(source) as (client, inner):

@@ -18,16 +18,6 @@ _VARIABLES = {
     "secret_key": "AWS_SECRET_ACCESS_KEY",
     "session_token": "AWS_SESSION_TOKEN",
 }
-_ICEBERG_NAMES = {
-    "access_key": "s3.access-key-id",
-    "secret_key": "s3.secret-access-key",
-    "session_token": "s3.session-token",
-    "endpoint_override": "s3.endpoint",
-    "region": "s3.region",
-    "anonymous": "s3.anonymous",
-    "role_arn": "s3.role-arn",
-    "force_virtual_addressing": "s3.force-virtual-addressing",
-}
 _DELTA_NAMES = _VARIABLES | {
     "endpoint_override": "AWS_ENDPOINT_URL",
     "region": "AWS_REGION",
@@ -109,9 +99,6 @@ class S3(Remote):
             request = {"RoleArn": role, "RoleSessionName": "pyrite"} | renamed(self.arguments, names)
             return arguments | {"credential_provider": StsCredentialProvider(session, **request)}
         return arguments | {"credential_provider": Boto3CredentialProvider(session)}
-
-    def iceberg_properties(self) -> dict[str, str]:
-        return renamed(self.arguments, _ICEBERG_NAMES)
 
 
 def _endpoint(settings: _BucketSettings) -> dict[str, Any]:

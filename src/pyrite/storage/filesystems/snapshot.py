@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import io
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pyrite.model.errors import SparkRuntimeException
 
@@ -16,18 +16,21 @@ PIECE_BYTES = 8 << 20
 _FIRST_WINDOW_BYTES = 256 << 10
 
 
+class Version(NamedTuple):
+    size: int
+    tag: str | None
+    """Differs between any two contents of the file."""
+    handle: Any = None
+    """pyarrow's file, if one was opened and costs nothing to keep."""
+
+
 class Snapshot:
     """A file as it is now. A read fails if an object store's file has been replaced since. Threads may share it."""
 
     def __init__(self, fs: Remote, path: str) -> None:
         self._fs = fs
         self.path = path
-        self._handle = fs.handle(path)
-        self.size: int = self._handle.size()
-        self.tag = _tag_of(self._handle) if fs.is_object_store else None
-        """Differs between any two contents of the file."""
-        if not fs.is_object_store:
-            self._handle = None  # It holds a connection, and a query may have thousands of files.
+        self.size, self.tag, self._handle = fs.version(path)
 
     def read_at(self, start: int, count: int) -> bytes:
         count = min(count, self.size - start)
@@ -42,9 +45,12 @@ class Snapshot:
         fs = self._fs
         try:
             with fs.calling(self.path):
-                data = (self._handle or fs.handle(self.path)).read_at(count, start)
+                handle = self._handle or fs.handle(self.path)
+                if fs.is_object_store:  # Any other holds a connection, and a query may have thousands of files.
+                    self._handle = handle
+                data = handle.read_at(count, start)
         finally:
-            if self.tag is not None and _tag_of(fs.handle(self.path)) != self.tag:
+            if self.tag is not None and fs.version(self.path).tag != self.tag:
                 raise self._changed()
         if len(data) < count:
             raise self._changed()
@@ -52,12 +58,6 @@ class Snapshot:
 
     def _changed(self) -> SparkRuntimeException:
         return SparkRuntimeException(f"The file {self.path} changed while it was read.", "FAILED_READ_FILE.NO_HINT")
-
-
-def _tag_of(handle: Any) -> str | None:
-    facts = {name.lower(): value for name, value in handle.metadata().items()}
-    versions = [facts[name].decode() for name in ("etag", "versionid", "generation") if facts.get(name)]
-    return " ".join(versions) or None
 
 
 class Stream(io.RawIOBase):

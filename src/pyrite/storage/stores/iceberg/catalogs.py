@@ -16,6 +16,7 @@ from pyrite.model import masking
 from pyrite.model.errors import AnalysisException, IllegalArgumentException, not_implemented
 from pyrite.storage import filesystems, paths
 from pyrite.storage.options import Options
+from pyrite.storage.stores.iceberg.files import file_properties
 
 _TYPES = ("hadoop", "hive", "rest", "glue", "jdbc")
 _FOR_JAVA = ("catalog-impl", "io-impl", "type")
@@ -53,7 +54,7 @@ def at_path(given: str, options: Options) -> Table:
         path = os.path.join(path, "metadata", versions[max(versions)])
     elif not fs.exists(path):
         raise _not_found(f"at {path}")
-    return StaticTable.from_metadata(fs.client_url(path), fs.iceberg_properties())
+    return StaticTable.from_metadata(path, file_properties(options))
 
 
 def named(path: Sequence[str], options: Options) -> Table:
@@ -75,8 +76,7 @@ def named(path: Sequence[str], options: Options) -> Table:
         own |= {"uri": uris[0]} if uris else {}
     if kind == "jdbc":
         own |= {"type": "sql", "uri": _database_url(own), "init_catalog_tables": "false"}
-    if paths.is_remote(warehouse):
-        own = filesystems.at(paths.resolve(warehouse), options.settings).iceberg_properties() | own
+    own = file_properties(options) | own
     try:
         return _catalog(name, frozenset(own.items())).load_table(tuple(identifier))
     except (NoSuchTableError, NoSuchNamespaceError):
