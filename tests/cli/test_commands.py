@@ -114,6 +114,13 @@ def test_sql_runs_text_and_files(write, run):
         assert run("sql", *args, input=stdin).stdout == "a;b\tNULL\n2\n"
 
 
+def test_sql_prints_many_rows_as_it_does_a_few(run):
+    values = "id, id / 4, CAST(id * 1e7 AS FLOAT), nullif(id, 1), array('é', NULL)"
+    lines = run("sql", "-e", f"SELECT {values} FROM range(2); SELECT {values} FROM range(3000)").stdout.splitlines()
+    assert lines[:4] == ["0\t0.0\t0.0\t0\t[é, NULL]", "1\t0.25\t1.0E7\tNULL\t[é, NULL]"] * 2
+    assert len(lines) == 3002 and lines[-1].startswith("2999\t749.75\t")
+
+
 def test_sql_stops_at_the_first_error(run):
     done = run("sql", "-e", "SELECT 1; SELECT 1 / 0; SELECT 3")
     assert (done.returncode, done.stdout) == (1, "1\n")

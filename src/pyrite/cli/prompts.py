@@ -5,7 +5,9 @@ from __future__ import annotations
 import argparse
 import code
 import sys
+from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,7 +15,9 @@ from pyrite.model.errors import ParseException, PySparkException
 from pyrite.model.version import SPARK_VERSION
 
 if TYPE_CHECKING:
-    from pyrite.sql import SparkSession
+    from pyrite.sql import DataFrame, SparkSession
+
+_LINES_AT_ONCE = 1024
 
 
 def _session() -> SparkSession:
@@ -61,12 +65,24 @@ def sql(options: argparse.Namespace) -> int | str:
 def _run_script(spark: SparkSession, text: str) -> None:
     """Print rows as spark-sql does: all of them, with tabs between the values and no header."""
     from pyrite.planner.parser.lexer import split_statements
-    from pyrite.sql.dataframe.display import as_text
 
     for statement in split_statements(text):
         frame = spark.sql(statement)
-        for row in as_text(frame, type(frame).toLocalIterator) if frame.columns else ():
-            print(*row, sep="\t")
+        lines = _lines(frame) if frame.columns else iter(())
+        while some := list(islice(lines, _LINES_AT_ONCE)):
+            print("\n".join(some))
+
+
+def _lines(frame: DataFrame) -> Iterator[str]:
+    """A few rows need no Arrow, which is slow to import. Many are streamed, and joined before they leave SQL."""
+    from pyrite.planner.syntax import call
+    from pyrite.sql.arguments import value_expr
+    from pyrite.sql.dataframe.display import as_text
+
+    if frame._plan.is_small:
+        return map("\t".join, as_text(frame, type(frame).collect))
+    line = call("concat_ws", value_expr("\t"), *[call("$show", column) for column in frame._plan.output])
+    return (text for (text,) in frame._select([line]).toLocalIterator())
 
 
 def _sql_prompt(spark: SparkSession) -> int:
