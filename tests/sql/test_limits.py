@@ -1,5 +1,6 @@
 """Queries past the memory budget, and Ctrl-C. Each needs a process of its own."""
 
+import gc
 import signal
 import subprocess
 import sys
@@ -105,3 +106,20 @@ def test_ctrl_c_inside_a_kernel_is_no_failure_of_the_query():
     """
     done = run_interruptibly(program)
     assert done.stdout == "interrupted\n" * 15, done.stderr
+
+
+def test_a_constant_that_varies_leaves_no_kernels_behind(spark, monkeypatch):
+    monkeypatch.setattr("pyrite.native.kernels._RECENT", 0)
+
+    def rounded(scale):
+        return spark.range(1, 2).selectExpr(f"round(id * 1.25e-{scale}, {scale + 1})")
+
+    def registered():
+        gc.collect()
+        assert kept.collect() == [(1.3e-30,)]
+        return spark._database.fetch("SELECT count(*) FROM duckdb_functions() WHERE function_name LIKE 'kernel%'")
+
+    kept = rounded(30)
+    before = registered()
+    assert [rounded(scale).first()[0] for scale in range(31, 36)] == [1.3e-31, 1.3e-32, 1.3e-33, 1.3e-34, 1.3e-35]
+    assert registered() <= before

@@ -25,7 +25,7 @@ from pyrite.compiler.values import Marker, Unsupported, describe
 from pyrite.model import types as t
 from pyrite.model.expressions import Expr
 from pyrite.model.row import make_row
-from pyrite.native.kernels import arrow_kernel
+from pyrite.native.kernels import Owner, arrow_kernel
 from pyrite.native.sql import variable
 from pyrite.native.types import duck_type, typed
 from pyrite.planner.calls import Apply
@@ -57,7 +57,8 @@ def _compiled(call: Apply) -> Apply:
     kinds = tuple(arg.type for arg in args)
     constants = (payload.code, payload.name, payload.eval_type, kinds, keywords, call.type)
     arguments = zip(names, kinds, strict=True)
-    fallback = arrow_kernel(_interpret, call.type, *arguments, constants=constants, stays=True, owner=payload)
+    kernels: Owner = set()
+    fallback = arrow_kernel(_interpret, call.type, *arguments, constants=constants, stays=True, owner=kernels)
     try:
         function = _load(payload.code)
     except Exception:
@@ -70,7 +71,7 @@ def _compiled(call: Apply) -> Apply:
         return f"invoke(lambda {', '.join(names)}: {body}, {', '.join(map(typed, values, kinds))})"
 
     # The payload keeps the function's broadcasts and the kernel alive.
-    entry = Function(f"compiled {call.name}", Kind.SCALAR, returns=call.type, duckdb=lower, payload=[payload])
+    entry = Function(f"compiled {call.name}", Kind.SCALAR, returns=call.type, duckdb=lower, payload=[payload, kernels])
     return Apply(entry, entry.name, args, call.type, True, call.semantics)
 
 

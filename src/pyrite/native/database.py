@@ -58,8 +58,6 @@ class Instance:
         self._idle: list[Cursor] = []
         self._is_closed = False
         self._registered: set[str] = set()
-        self._passing: set[str] = set()
-        """The registered kernels that don't last."""
 
     def close(self) -> None:
         with self._lock:
@@ -79,7 +77,8 @@ class Instance:
         If it `is_query`, a part of the user's own, it is profiled where the running task asks for that.
         """
         reused = reused and not tables
-        cursor = self._new_cursor(kernels_in(sql), reused)
+        kernels = kernels_in(sql)
+        cursor = self._new_cursor(kernels, reused)
         try:
             with _guarded(cursor):
                 self._prepare(cursor, tables or {})
@@ -141,16 +140,13 @@ class Instance:
 
     def _register(self, connection: Cursor, kernels: Sequence[Kernel]) -> None:
         adopt(kernels)
-        for name in [name for name in self._passing if find(name) is None]:
+        for name in [name for name in self._registered if find(name) is None]:
             connection.remove_function(name)
-            self._passing.remove(name)
             self._registered.remove(name)
         for kernel in kernels:
             if kernel.name not in self._registered:
                 _create_function(connection, kernel)
                 self._registered.add(kernel.name)
-                if not kernel.lasts:
-                    self._passing.add(kernel.name)
 
     def _connect(self) -> Cursor:
         import duckdb
@@ -284,10 +280,10 @@ def _translated(error: Exception) -> BaseException:
 
 
 def _create_function(connection: Cursor, kernel: Kernel) -> None:
-    name, lasting = kernel.name, kernel if kernel.lasts else None
+    name = kernel.name
 
     def run(*columns: Any) -> Any:
-        current = lasting or find(name)
+        current = find(name)
         assert current is not None, f"{name} outlived its plan"
         try:
             return current.run(*columns)

@@ -1,6 +1,8 @@
 """Python functions that DuckDB calls, for what its built-ins can't do exactly.
 
 Prefer `CASE WHEN safe THEN native ELSE kernel END`: a kernel runs only for the rows that reach it.
+
+SQL only names a kernel. It lives for as long as it has an `Owner`, and DuckDB then forgets it too.
 """
 
 from __future__ import annotations
@@ -9,7 +11,10 @@ import os
 import re
 import threading
 import weakref
-from collections.abc import Callable, Hashable, Sequence
+from collections import OrderedDict
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from itertools import count
 from typing import TYPE_CHECKING, Any
@@ -25,6 +30,10 @@ if TYPE_CHECKING:
 Argument = tuple[str, t.DataType]
 """An argument's SQL and its type."""
 
+Owner = set["Kernel"]
+"""Keeps kernels alive. It is held by whatever holds their SQL."""
+
+_RECENT = 256
 _NAME = re.compile(r"\bkernel_\d+_\w+(?=\()")
 # A worker has kernels of its own beside those that it adopts from the driver.
 _PROCESS = f"{int.from_bytes(os.urandom(4)):010}"
@@ -32,10 +41,12 @@ _lock = threading.Lock()
 _numbers = count()
 _shared: weakref.WeakValueDictionary[Hashable, Kernel] = weakref.WeakValueDictionary()
 """By all that makes them what they are, so that equal calls have equal SQL."""
-_lasting: list[Kernel] = []
-_owned: weakref.WeakKeyDictionary[object, set[Kernel]] = weakref.WeakKeyDictionary()
+_of_process: Owner = set()
+_owner: ContextVar[Owner] = ContextVar("owner", default=_of_process)
+_recent: OrderedDict[Kernel, None] = OrderedDict()
+"""Those that linger, so that the next query or task need not register them again."""
 _kernels: weakref.WeakValueDictionary[str, Kernel] = weakref.WeakValueDictionary()
-_adopted: weakref.WeakKeyDictionary[task.Task, set[Kernel]] = weakref.WeakKeyDictionary()
+_adopted: weakref.WeakKeyDictionary[task.Task, Owner] = weakref.WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,8 +60,8 @@ class Kernel:
     sees_nulls: bool
     stays: bool
     """Whether DuckDB must not move it, to where it would see more rows."""
-    lasts: bool = True
-    """If not, it is forgotten with the last plan or task that holds it."""
+    lingers: bool
+    """Whether it is kept a while past its last owner."""
 
     def call(self, arguments: Sequence[str]) -> str:
         values = (f"CAST({sql} AS {duck_type(kind)})" for sql, kind in zip(arguments, self.takes, strict=True))
@@ -83,7 +94,7 @@ def row_kernel(
 
     A NULL argument gives NULL, unless it `sees_nulls`. It may return None, or raise one of Spark's errors.
     One that never `raises` needs no guard, so it can be a join's key beside other conditions.
-    It must be defined once, at module level: each function and set of constants is registered for good.
+    It must be defined once, at module level, so that equal calls share a kernel.
     """
     return RAISES * raises + _call(function, returns, arguments, constants, True, sees_nulls)
 
@@ -94,25 +105,23 @@ def arrow_kernel(
     *arguments: Argument,
     constants: Sequence[Hashable] = (),
     stays: bool = False,
-    owner: object = None,
+    owner: Owner | None = None,
 ) -> str:
     """Like `row_kernel`, but the function takes and returns internal Arrow arrays, nulls included.
 
-    With an `owner`, which the plan must hold and the constants must not, it is forgotten with its last owner.
+    One that holds data, such as a model, names its `owner`, and is forgotten as soon as that is.
     """
     return RAISES + _call(function, returns, arguments, constants, False, True, stays, owner)
 
 
-def owned_kernel(function: Callable[..., Any], takes: Sequence[t.DataType], returns: t.DataType) -> Kernel:
-    """An Arrow kernel whose function holds data, such as a model. It lives for as long as something refers to it."""
-    with _lock:
-        return _new("owned", function, (), tuple(takes), returns, False, True, True, False)
-
-
-def _new(label: str, *details: Any) -> Kernel:
-    name = f"kernel_{_PROCESS}{next(_numbers)}_" + re.sub(r"\W", "", label).strip("_")
-    kernel = _kernels[name] = Kernel(name, *details)
-    return kernel
+@contextmanager
+def owned_by(owner: Owner) -> Iterator[None]:
+    """Give it the kernels that are made inside. Any others belong to the process."""
+    token = _owner.set(owner)
+    try:
+        yield
+    finally:
+        _owner.reset(token)
 
 
 def _call(
@@ -123,20 +132,28 @@ def _call(
     by_row: bool,
     sees_nulls: bool,
     stays: bool = False,
-    owner: object = None,
+    owner: Owner | None = None,
 ) -> str:
     takes = tuple(kind for _, kind in arguments)
-    details = (function, tuple(constants), takes, returns, by_row, sees_nulls, stays, owner is None)
-    # With its repr, since 1, 1.0 and True are equal but are not the same constant.
-    key = (details, repr(constants))
+    details = (tuple(constants), takes, returns, by_row, sees_nulls, stays, owner is None)
+    # With the repr, since 1, 1.0 and True are equal but are not the same constant. A function may refer to its owner.
+    key = (id(function), details, repr(constants))
     with _lock:
         if (kernel := _shared.get(key)) is None:
-            kernel = _shared[key] = _new(function.__name__, *details)
-            if kernel.lasts:
-                _lasting.append(kernel)
-        if owner is not None:
-            _owned.setdefault(owner, set()).add(kernel)
+            label = re.sub(r"\W", "", getattr(function, "__name__", "partial")).strip("_")
+            name = f"kernel_{_PROCESS}{next(_numbers)}_{label}"
+            kernel = _shared[key] = _kernels[name] = Kernel(name, function, *details)
+        _keep(kernel, _owner.get() if owner is None else owner)
     return kernel.call([sql for sql, _ in arguments])
+
+
+def _keep(kernel: Kernel, owner: Owner) -> None:
+    owner.add(kernel)
+    if kernel.lingers:
+        _recent[kernel] = None
+        _recent.move_to_end(kernel)
+        while len(_recent) > _RECENT:
+            _recent.popitem(last=False)
 
 
 def find(name: str) -> Kernel | None:
@@ -150,7 +167,7 @@ def kernels_in(sql: str) -> list[Kernel]:
 def adopt(kernels: Sequence[Kernel]) -> None:
     """Have those of another process found by name, until the task ends."""
     running = task.current()
-    for kernel in kernels:
-        known = _kernels.setdefault(kernel.name, kernel)
-        if running is not None:
-            _adopted.setdefault(running, set()).add(known)
+    with _lock:
+        owner = set() if running is None else _adopted.setdefault(running, set())
+        for kernel in kernels:
+            _keep(_kernels.setdefault(kernel.name, kernel), owner)

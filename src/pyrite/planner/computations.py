@@ -13,8 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from pyrite.model import types as t
 from pyrite.model.expressions import Alias, Attribute, Expr, Named
 from pyrite.model.tree import new_id
-from pyrite.native.kernels import Kernel, owned_kernel
-from pyrite.native.sql import RAISES
+from pyrite.native.kernels import Owner, arrow_kernel
 from pyrite.planner import plans as p
 from pyrite.planner.calls import Apply
 from pyrite.planner.functions.registry import Function, Kind
@@ -37,7 +36,8 @@ class Computation:
         self._function = function
         self._before = before
         self._types = types
-        self._kernels: dict[tuple[Any, ...], Kernel] = {}
+        self._choices: dict[tuple[int, ...], Callable[..., pa.Array]] = {}
+        self._kernels: Owner = set()
 
     def entry(self, position: int, name: str, shortcut: Shortcut | None = None) -> Function:
         def lowered(call: Apply, *args: str) -> str:
@@ -60,9 +60,8 @@ class Computation:
         return internal_call("columns", kind, args, Kind.SCALAR, duckdb=partial(self._lowered, positions), payload=self)
 
     def _lowered(self, positions: tuple[int, ...], call: Apply, *args: str) -> str:
-        if (key := (positions, *call.types)) not in self._kernels:
-            self._kernels.setdefault(key, owned_kernel(partial(_run, self._steps(positions)), call.types, call.type))
-        return RAISES + self._kernels[key].call(args)
+        choice = self._choices.setdefault(positions, partial(_run, self._steps(positions)))
+        return arrow_kernel(choice, call.type, *zip(args, call.types, strict=True), stays=True, owner=self._kernels)
 
 
 class _Column(NamedTuple):

@@ -6,6 +6,7 @@ from typing import Any
 
 from pyrite.model.expressions import Expr
 from pyrite.native.database import Database
+from pyrite.native.kernels import Owner, owned_by
 from pyrite.planner.calls import Folded, as_literal
 from pyrite.planner.codegen.expressions import lower_constant
 
@@ -17,7 +18,9 @@ def evaluate(expr: Expr) -> Any:
         return literal.value
     from pyrite.native.arrow import values_of
 
-    sql = f"SELECT {lower_constant(expr)}"
+    kernels: Owner = set()
+    with owned_by(kernels):
+        sql = f"SELECT {lower_constant(expr)}"
     with Database.current().cursor(sql) as cursor:
         return values_of(cursor.sql(sql).to_arrow_table().column(0), expr.type)[0]
 

@@ -20,7 +20,7 @@ from pyrite.model.errors import not_implemented
 from pyrite.model.expressions import Binding, OuterReference
 from pyrite.model.tree import deep_stack, new_id
 from pyrite.native.database import BATCH_ROWS, Database
-from pyrite.native.kernels import Kernel, kernels_in
+from pyrite.native.kernels import Kernel, Owner, kernels_in, owned_by
 from pyrite.planner import plans as p
 from pyrite.planner.codegen.generator import Generator
 from pyrite.planner.codegen.relation import Need, Order
@@ -52,7 +52,8 @@ class Fragment:
         self._preparations: list[Callable[[], None]] = []
         if isinstance(plan, p.Staged):
             plan = _from_stages(plan, database, order, partitioned)
-        with deep_stack():
+        self._kernels: Owner = set()
+        with deep_stack(), owned_by(self._kernels):
             self.sql = Generator(self, self._cut).select(plan, Need(order, partitioned))
 
     def arrow(self, data: Any) -> str:

@@ -12,7 +12,7 @@ from pyrite.engine import codec
 from pyrite.engine.dataset import Dataset, Narrow, Operator, Shuffle
 from pyrite.model import types as t
 from pyrite.model.tree import deep_stack
-from pyrite.native.kernels import kernels_in
+from pyrite.native.kernels import Owner, kernels_in, owned_by
 from pyrite.native.ordering import key_bytes
 from pyrite.native.types import contains, typed
 from pyrite.planner import plans as p
@@ -82,7 +82,9 @@ def sql_of(plan: p.Plan, order: Order) -> str:
 
 def shares_of(plan: p.Plan, order: Order, numbers: Sequence[int]) -> list[Share]:
     """The statement of each of some tasks."""
-    sql = sql_of(plan, order)
+    kernels: Owner = set()
+    with owned_by(kernels):
+        sql = sql_of(plan, order)
     has_joins = any(len(node.children) > 1 or node.subqueries for node in plan.walk())
     template = codec.dumps(tasks.Template(sql, kernels_in(sql), has_joins))
     feeds = [feed for feed in feeds_of(plan) if feed.token in sql]
