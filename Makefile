@@ -4,7 +4,7 @@ BIN := .venv/bin
 READY := .venv/.installed
 
 .PHONY: differential coverage demo test test-services test-cluster lint format bench bench-remote bench-cluster
-.PHONY: approx-intervals bench-approx bench-search soak
+.PHONY: approx-intervals bench-approx bench-functions bench-search soak
 .PHONY: test-staged faults node-kills stream-faults exactness test-compiled compiled-share exchange bench-ui
 
 demo: $(READY)
@@ -47,6 +47,10 @@ bench-approx: $(READY)
 # Eight threads, 10,000 queries, 200 sessions, and TPC-H SF10 in 2 GB. For example: make soak ONLY=threads
 soak: $(READY)
 	for part in $(or $(ONLY),threads queries sessions budget); do tools/loopback-only $(BIN)/python -m bench.soak $$part || exit; done
+
+# Every function over a million rows. For example: make bench-functions FILTER=regexp SKIP=sail
+bench-functions: $(READY)
+	tools/loopback-only $(BIN)/python -m bench.functions '$(FILTER)' --skip '$(SKIP)'
 
 bench-search: $(READY)
 	$(BIN)/python -m bench.model_search $(or $(COUNT),8)

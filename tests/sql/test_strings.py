@@ -1,6 +1,9 @@
 """String functions through the Python API, against plain Python."""
 
+import base64
 import hashlib
+import hmac
+import math
 import random
 import re
 import uuid
@@ -150,3 +153,33 @@ def test_current_database_follows_use(spark):
     finally:
         session.sql("USE default")
         session.sql("DROP DATABASE strings_db")
+
+
+def test_a_loop_gives_the_same_once_it_is_compiled(spark, monkeypatch):
+    texts = [None, "79927398713", '{"a":1,"a":2}', '{"a":{"a":1},"b":2}', *random_texts(1, "abhW18٣=é😀")]
+    loops = """jaro_winkler_similarity(s, reverse(s)); soundex(s); luhn_check(s); instr(s, 'a', -1, 2)
+        to_json(try_parse_json(s)); string(from_base32(lower(to_base32(binary(s))))); to_base32(binary(s))"""
+    frame = frame_of(spark, texts).selectExpr(*re.split("[;\n]", loops))
+    monkeypatch.setattr("pyrite.native.loops._INTERPRETED_SECONDS", math.inf)
+    interpreted = frame.collect()
+    assert [row[-2:] for row in interpreted[1:]] == [(s, base64.b32encode(s.encode()).decode()) for s in texts[1:]]
+    monkeypatch.setattr("pyrite.native.loops._INTERPRETED_SECONDS", 0)
+    assert frame.collect() == interpreted
+
+
+@pytest.mark.parametrize("name", ["md5", "sha1", "sha256", "sha512"])
+def test_hmac_with_keys_of_any_length(spark, name):
+    texts, keys = random_texts(2, "a'é\0"), [b"\0k", b"k" * 64, b"k" * 65]
+    rows = frame_of(spark, texts).select([F.hmac(F.lit(key), "s", F.lit(name)) for key in keys]).collect()
+    assert rows == [tuple(hmac.digest(key, text.encode(), name) for key in keys) for text in texts]
+
+
+@pytest.mark.parametrize("mode", ["ECB", "CBC", "GCM"])
+def test_a_damaged_value_does_not_affect_the_next(spark, mode):
+    texts = [text * 3 for text in random_texts(3, "ab")]
+    secret = f"aes_encrypt(s, repeat(length(s) % 2, 16), '{mode}')"
+    damaged = f"if(length(s) = 6, substr({secret}, 2), {secret})"
+    frame = frame_of(spark, texts).selectExpr(
+        f"string(try_aes_decrypt({damaged}, repeat(length(s) % 2, 16), '{mode}'))"
+    )
+    assert frame.collect() == [(None if len(text) == 6 else text,) for text in texts]

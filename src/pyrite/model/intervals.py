@@ -11,7 +11,7 @@ MICROS = {"day": 86_400_000_000, "hour": 3_600_000_000, "minute": 60_000_000, "s
 MONTHS = {"year": 12, "month": 1}
 UNIT_SIZES = MICROS | MONTHS
 _OTHER_MICROS = {"week": 7 * MICROS["day"], "millisecond": 1000, "microsecond": 1}
-_SEPARATOR_BEFORE = {"month": "-", "hour": " ", "minute": ":", "second": ":"}
+SEPARATOR_BEFORE = {"month": "-", "hour": " ", "minute": ":", "second": ":"}
 _LIMITS = {"month": 12, "hour": 24, "minute": 60, "second": 60}
 
 
@@ -24,7 +24,7 @@ def format_interval(value: int, kind: AnsiIntervalType) -> str:
     text, rest = "-" if value < 0 else "", abs(value)
     for position, unit in enumerate(units_of(kind)):
         count, rest = divmod(rest, UNIT_SIZES[unit])
-        text += _SEPARATOR_BEFORE[unit] if position else ""
+        text += SEPARATOR_BEFORE[unit] if position else ""
         text += f"{count:02}" if unit in ("hour", "minute", "second") else str(count)
         if unit == "second" and rest:
             text += f".{rest:06}".rstrip("0")
@@ -46,7 +46,7 @@ def format_calendar_interval(months: int, days: int, micros: int) -> str:
 def parse_fields(text: str, kind: AnsiIntervalType) -> int:
     """The value of text such as `-1 02:03`, which has exactly the type's fields. Raises ValueError."""
     units = units_of(kind)
-    pattern = r"([+-]?)(\d+)" + "".join(rf"{_SEPARATOR_BEFORE[unit]}(\d\d?)" for unit in units[1:])
+    pattern = r"([+-]?)(\d+)" + "".join(rf"{SEPARATOR_BEFORE[unit]}(\d\d?)" for unit in units[1:])
     match = re.fullmatch(pattern + (r"(?:\.(\d{1,9}))?" if units[-1] == "second" else "()"), text.strip())
     if not match:
         raise ValueError(f"{text!r} does not have the form of an {kind.simpleString()}")

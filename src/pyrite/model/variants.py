@@ -14,6 +14,7 @@ import math
 from collections.abc import Callable
 from decimal import Decimal
 from itertools import pairwise
+from json.encoder import encode_basestring
 from typing import Any, NamedTuple
 
 from pyrite.model import types as t
@@ -21,8 +22,8 @@ from pyrite.model.errors import not_implemented
 from pyrite.model.semantics import time_zone
 
 MARK = "\0"
-_LETTERS: dict[t.DataType, str] = {t.DATE: "d", t.TIMESTAMP: "t", t.TIMESTAMP_NTZ: "n", t.FLOAT: "f", t.BINARY: "b"}
-_KINDS = {letter: kind for kind, letter in _LETTERS.items()}
+LETTERS: dict[t.DataType, str] = {t.DATE: "d", t.TIMESTAMP: "t", t.TIMESTAMP_NTZ: "n", t.FLOAT: "f", t.BINARY: "b"}
+_KINDS = {letter: kind for kind, letter in LETTERS.items()}
 _SCALARS = (t.NumericType, t.StringType, t.BooleanType, t.VariantType)
 
 
@@ -41,7 +42,7 @@ def can_hold(kind: t.DataType, with_objects: bool) -> bool:
             return with_objects and kind.keyType == t.STRING and can_hold(kind.valueType, True)
         case t.StructType():
             return with_objects and all(can_hold(field.dataType, True) for field in kind)
-    return isinstance(kind, _SCALARS) or kind in _LETTERS
+    return isinstance(kind, _SCALARS) or kind in LETTERS
 
 
 def number(text: str) -> Decimal | float:
@@ -107,50 +108,34 @@ def _unmarked(value: Any) -> Any:
     return Decimal(text) if letter == "m" else text
 
 
-def render(tree: Any, scalar: Callable[[Any], str]) -> str:
-    """As JSON with sorted keys, in which `scalar` writes the keys and the values that have no parts."""
+def render(tree: Any, scalar: Callable[[Any], str], key: Callable[[str], str]) -> str:
+    """As JSON with sorted keys. `scalar` writes the values that have no parts."""
     if isinstance(tree, dict):
-        return "{" + ",".join([f"{scalar(_Key(key))}:{render(tree[key], scalar)}" for key in sorted(tree)]) + "}"
-    return "[" + ",".join([render(item, scalar) for item in tree]) + "]" if isinstance(tree, list) else scalar(tree)
-
-
-class _Key(str):
-    __slots__ = ()
+        return "{" + ",".join([f"{key(name)}:{render(tree[name], scalar, key)}" for name in sorted(tree)]) + "}"
+    return (
+        "[" + ",".join([render(item, scalar, key) for item in tree]) + "]" if isinstance(tree, list) else scalar(tree)
+    )
 
 
 def encode(tree: Any) -> str:
-    return render(tree, _encoded)
+    text = render(tree, _encoded, encode_basestring)
+    return text if text.isascii() else text.encode(errors="replace").decode()
 
 
 def _encoded(value: Any) -> str:
+    if isinstance(value, str):
+        return encode_basestring(f"{MARK}s{value}" if value.startswith(MARK) else value)
+    if type(value) is int:
+        return str(value)
     match value:
-        case Typed(kind, internal):
-            value = MARK + _LETTERS[kind] + (internal.hex() if kind == t.BINARY else repr(internal))
         case Decimal():
-            if "." in (text := f"{value:f}"):
-                return text
-            value = f"{MARK}m{text}"
+            text = f"{value:f}"
+            return text if "." in text else encode_basestring(f"{MARK}m{text}")
         case float() if math.isfinite(value):
             return repr(value) if "e" in repr(value) else f"{value!r}e0"
-        case str() if value.startswith(MARK) and not isinstance(value, _Key):
-            value = f"{MARK}s{value}"
-    return json.dumps(value, ensure_ascii=False).encode(errors="replace").decode()
-
-
-def tree_of(value: Any, kind: t.DataType) -> Any:
-    """A value in the internal form of `kind`, as a decoded variant."""
-    if value is None:
-        return None
-    match kind:
-        case t.VariantType():
-            return decode(value)
-        case t.ArrayType():
-            return [tree_of(item, kind.elementType) for item in value]
-        case t.MapType():
-            return {key: tree_of(item, kind.valueType) for key, item in value.items()}
-        case t.StructType():
-            return unique_members([(f.name, tree_of(item, f.dataType)) for f, item in zip(kind, value, strict=True)])
-    return Typed(kind, value) if kind in _LETTERS else value
+        case Typed(kind, internal):
+            return encode_basestring(MARK + LETTERS[kind] + (internal.hex() if kind == t.BINARY else repr(internal)))
+    return json.dumps(value)
 
 
 class VariantVal:
@@ -189,7 +174,7 @@ class VariantVal:
                     return str(value)
             return json.dumps(value)
 
-        return render(decode(self._held), scalar)
+        return render(decode(self._held), scalar, json.dumps)
 
     def __str__(self) -> str:
         return self.toJson()

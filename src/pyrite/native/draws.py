@@ -6,6 +6,7 @@ A step of the generator is linear in its state's bits, so any number of steps is
 from __future__ import annotations
 
 import math
+import string
 import threading
 from collections.abc import Callable
 from functools import cache, lru_cache
@@ -15,7 +16,9 @@ import pyarrow as pa
 
 from pyrite.engine.xorshift import XORShiftRandom
 from pyrite.native.buffers import as_arrow, slots
+from pyrite.native.loops import from_bytes
 
+ALPHABET = string.digits + string.ascii_lowercase + string.ascii_uppercase
 # Doubles are drawn in blocks. Each takes two steps.
 _BLOCK_BITS = 15
 _BLOCK = 1 << _BLOCK_BITS
@@ -44,8 +47,8 @@ def _jump(states: np.ndarray, power: int) -> np.ndarray:
     return result
 
 
-@lru_cache(maxsize=32)
-def _uniform_block(seed: int, block: int) -> np.ndarray:
+def _states(seed: int, block: int) -> tuple[np.ndarray, np.ndarray]:
+    """The generator after the first step of each double of a block, and after the second."""
     states = np.array([XORShiftRandom(seed).state], np.uint64)
     for bit in range(block.bit_length()):
         if block >> bit & 1:
@@ -53,7 +56,20 @@ def _uniform_block(seed: int, block: int) -> np.ndarray:
     for power in range(_BLOCK_BITS):
         states = np.concatenate([states, _jump(states, power)])
     first = _step(states)
-    return (((first & (1 << 26) - 1) << 27) + (_step(first) & (1 << 27) - 1)) / 2.0**53
+    return first, _step(first)
+
+
+@lru_cache(maxsize=32)
+def _uniform_block(seed: int, block: int) -> np.ndarray:
+    first, second = _states(seed, block)
+    return (((first & (1 << 26) - 1) << 27) + (second & (1 << 27) - 1)) / 2.0**53
+
+
+@lru_cache(maxsize=32)
+def _letter_block(seed: int, block: int) -> np.ndarray:
+    """Each step draws a letter."""
+    numbers = np.column_stack(_states(seed, block)).ravel().astype(np.int32)
+    return np.frombuffer(ALPHABET.encode(), np.uint8)[np.abs(numbers).view(np.uint32) % len(ALPHABET)]
 
 
 def _uniform(seed: int, positions: np.ndarray) -> np.ndarray:
@@ -89,10 +105,11 @@ def _by_key(keys: np.ndarray, positions: np.ndarray, draw: Callable[[int, np.nda
     """`draw(key, its positions)` for each key, in the order of `positions`."""
     if keys.min() == keys.max():
         return draw(int(keys[0]), positions)
-    result = np.empty(len(positions))
-    for key in np.unique(keys):
-        rows = keys == key
-        result[rows] = draw(int(key), positions[rows])
+    order = np.argsort(keys, kind="stable")
+    runs = np.split(order, np.flatnonzero(np.diff(keys[order])) + 1)
+    drawn = np.concatenate([draw(int(keys[rows[0]]), positions[rows]) for rows in runs])
+    result = np.empty_like(drawn)
+    result[order] = drawn
     return result
 
 
@@ -101,6 +118,23 @@ def draw(is_normal: bool, seeds: pa.Array, partitions: pa.Array, positions: pa.A
     stream, seed = _normal if is_normal else _uniform, seeds[0].as_py() or 0
     numbers = _by_key(slots(partitions, np.int32), slots(positions, np.int64), lambda n, rows: stream(seed + n, rows))
     return as_arrow(numbers)
+
+
+def draw_texts(length: int, seed: int, partitions: pa.Array, positions: pa.Array) -> pa.Array:
+    """Each row's random string in its partition's stream."""
+
+    def letters(partition: int, rows: np.ndarray) -> np.ndarray:
+        places = (rows[:, None] * length + np.arange(length)).ravel()
+        found = _by_key(
+            places >> _BLOCK_BITS + 1,
+            places,
+            lambda n, chosen: _letter_block(seed + partition, n)[chosen - 2 * n * _BLOCK],
+        )
+        return found.view(f"V{length}")
+
+    data = _by_key(slots(partitions, np.int32), slots(positions, np.int64), letters) if length else np.empty(0)
+    count = len(positions)
+    return from_bytes(pa.string(), data.view(np.uint8), length * np.arange(count + 1), np.ones(count, bool))
 
 
 @lru_cache(maxsize=8)

@@ -16,6 +16,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
+from functools import partial
 from itertools import count
 from typing import TYPE_CHECKING, Any
 
@@ -73,12 +74,14 @@ class Kernel:
         arrays = list(map(in_one_piece, columns))
         if not self.by_row:
             return self.function(*self.constants, *arrays)
-        function, constants = self.function, self.constants
-        rows = zip(*[values_of(array, kind) for array, kind in zip(arrays, self.takes, strict=True)], strict=True)
+        function = partial(self.function, *self.constants) if self.constants else self.function
+        values = [values_of(array, kind) for array, kind in zip(arrays, self.takes, strict=True)]
         if self.sees_nulls or not any(array.null_count for array in arrays):
-            results = [function(*constants, *row) for row in rows]
+            results = list(map(function, *values))
+        elif len(values) == 1:
+            results = [None if value is None else function(value) for value in values[0]]
         else:
-            results = [None if None in row else function(*constants, *row) for row in rows]
+            results = [None if None in row else function(*row) for row in zip(*values, strict=True)]
         return array_of(results, self.returns)
 
 
@@ -112,6 +115,18 @@ def arrow_kernel(
     One that holds data, such as a model, names its `owner`, and is forgotten as soon as that is.
     """
     return RAISES + _call(function, returns, arguments, constants, False, True, stays, owner)
+
+
+def distinct_kernel(function: Callable[[Any], Any], returns: t.DataType, argument: Argument) -> str:
+    """Like `row_kernel`, for an argument that has few different values: each is computed once in a batch."""
+    return arrow_kernel(_for_distinct, returns, argument, constants=(function, argument[1], returns))
+
+
+def _for_distinct(function: Callable[[Any], Any], takes: t.DataType, returns: t.DataType, values: pa.Array) -> pa.Array:
+    from pyrite.native.arrow import array_of, values_of
+
+    encoded = values.dictionary_encode()
+    return array_of(list(map(function, values_of(encoded.dictionary, takes))), returns).take(encoded.indices)
 
 
 @contextmanager

@@ -123,6 +123,14 @@ def each(items: str, body: Callable[[str], str]) -> str:
     return f"list_transform({items}, {sql_lambda(body)})"
 
 
+def trimmed(function: str, text: str, characters: str) -> str:
+    """DuckDB's `trim`, `ltrim` or `rtrim`. Those make a set of the characters anew for each row."""
+    run = "[" + "".join(rf"\x{{{ord(character):X}}}" for character in characters) + "]+"
+    for pattern in {"ltrim": [f"^{run}"], "rtrim": [f"{run}$"], "trim": [f"^{run}", f"{run}$"]}[function]:
+        text = f"regexp_replace({text}, '{pattern}', '')"
+    return text
+
+
 def unless_null(values: Iterable[str], sql: str) -> str:
     """`sql`, or NULL if any of `values` is."""
     return f"CASE WHEN {' AND '.join(f'{value} IS NOT NULL' for value in values)} THEN {sql} END"

@@ -21,28 +21,31 @@ def _shifted(value: str, offset: int) -> str:
     return f"epoch_us({value}) + ({offset})" if offset else f"epoch_us({value})"
 
 
-def _in_region(value: str, zone: str) -> str:
-    """DuckDB's conversion, in either direction."""
-    return f"timezone({quote(str(time_zone(zone)))}, {value})"
+def _region(zone: str) -> str:
+    return quote(str(time_zone(zone)))
 
 
 def to_local(instant: str, zone: str) -> str:
     offset = fixed_offset(zone)
-    return _in_region(instant, zone) if offset is None else f"make_timestamp({_shifted(instant, offset)})"
+    return f"timezone({_region(zone)}, {instant})" if offset is None else f"make_timestamp({_shifted(instant, offset)})"
 
 
 def to_instant(local: str, zone: str) -> str:
-    """A time that is skipped moves forward. One that occurs twice takes the earlier instant; DuckDB, the later."""
     offset = fixed_offset(zone)
     if offset is not None:
         return f"make_timestamptz({_shifted(local, -offset)})"
+    return to_instant_in(_region(zone), local)
+
+
+def to_instant_in(region: str, local: str) -> str:
+    """A time that is skipped moves forward. One that occurs twice takes the earlier instant; DuckDB, the later."""
 
     def earlier(value: str) -> str:
-        day_before = _in_region(f"make_timestamp({_shifted(value, -DAY)})", zone)
+        day_before = f"timezone({region}, make_timestamp({_shifted(value, -DAY)}))"
         with_old_offset = f"make_timestamptz({_shifted(day_before, DAY)})"
-        is_repeated = f"CASE WHEN early < late THEN {_in_region('early', zone)} = {value} END"
+        is_repeated = f"CASE WHEN early < late THEN timezone({region}, early) = {value} END"
         choice = f"CASE WHEN {is_repeated} THEN early ELSE late END"
-        return f"invoke(lambda early, late: {choice}, {with_old_offset}, {_in_region(value, zone)})"
+        return f"invoke(lambda early, late: {choice}, {with_old_offset}, timezone({region}, {value}))"
 
     return let(earlier, local)
 

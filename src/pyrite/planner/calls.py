@@ -76,6 +76,11 @@ class Apply(Expr):
         """An argument as a literal, if it is one. That of a `constant` parameter always is."""
         return as_literal(self.args[position])
 
+    def known(self, position: int) -> Any:
+        """The value of an argument that is a literal; None if it is NULL or no literal."""
+        literal = self.literal(position)
+        return None if literal is None else literal.value
+
     def value(self, position: int) -> Any:
         """The value, in its internal form, of the argument of a `constant` parameter."""
         found = self.literal(position)

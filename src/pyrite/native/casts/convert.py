@@ -22,9 +22,10 @@ def cast(sql: str, source: t.DataType, target: t.DataType, mode: Mode, zone: str
     if isinstance(source, t.NullType):
         return f"CASE WHEN {sql} IS NULL THEN {typed('NULL', target)} END"
     if t.VARIANT in (source, target):
-        from pyrite.native.casts.variant import from_variant, to_variant
+        from pyrite.native.casts.variant import from_variant
+        from pyrite.native.json.variant_sql import of_value
 
-        return to_variant(sql, source) if target == t.VARIANT else from_variant(sql, target, mode, zone)
+        return of_value(sql, source) if target == t.VARIANT else from_variant(sql, target, mode, zone)
     if isinstance(target, t.StringType):
         return to_text(sql, source, zone)
     check_loop_depth(source)
@@ -54,7 +55,7 @@ def _convert(value: str, source: t.DataType, target: t.DataType, mode: Mode, zon
         case t.TimestampType(), t.BooleanType():
             return f"(epoch_us({value}) <> 0)"
         case t.TimestampType(), t.IntegralType():
-            seconds = f"CAST(floor({decimals.scaled(f'epoch_us({value})', 6)}) AS BIGINT)"
+            seconds = f"(epoch_us({value}) // 1000000 - CAST(epoch_us({value}) % 1000000 < 0 AS INTEGER))"
             return cast(seconds, t.LONG, target, Mode.TRY if mode is Mode.LEGACY else mode, zone)
         case t.TimestampType(), t.NumericType():
             return convert(f"(epoch_us({value}) / 1e6)", t.DOUBLE, target)
@@ -164,6 +165,8 @@ def _number_to_timestamp(value: str, source: t.DataType, mode: Mode) -> str:
         finite = f"CASE WHEN isfinite({value}) THEN {value} END"
         seconds = mode.checked(finite, value, t.TIMESTAMP, "CAST_INVALID_INPUT@DateTimeException")
         micros = f"trunc(CAST({seconds} AS DOUBLE) * 1e6)"
+    elif isinstance(source, t.IntegralType):
+        micros = f"CAST({value} AS HUGEINT) * 1000000"
     else:
         micros = f"trunc(TRY_CAST({value} AS DECIMAL(30,9)) * 1000000)"
     attempt = f"make_timestamptz(TRY_CAST({micros} AS BIGINT))"

@@ -13,17 +13,24 @@ from pyrite.model.numbers import fit_decimal
 from pyrite.native import zones
 from pyrite.native.casts.mode import Mode
 from pyrite.native.kernels import row_kernel
-from pyrite.native.sql import let, or_else
+from pyrite.native.sql import bound, let, or_else
 from pyrite.native.types import duck_type
 
 _BAD_NUMBER = "CAST_INVALID_INPUT@NumberFormatException"
 _BAD_TIME = "CAST_INVALID_INPUT@DateTimeException"
+_ROUNDED_DIGITS = 17
 _BLANK = r"[\x00-\x20\x7f]*"
 _NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
 _ISO_DATE = r"\d{4}-\d\d-\d\d"
 _ISO_CLOCK = r"[ T](?:[01]\d|2[0-3]):\d\d:[0-5]\d(?:\.\d{1,9})?"
 _ISO_TIMESTAMP = rf"{_ISO_DATE}(?:{_ISO_CLOCK}|[ T](?:[01]\d|2[0-3]):\d\d)?"
 _ISO_OFFSET = r"(?:Z| UTC|[+-](?:0\d|1[0-7])(?::?[0-5]\d)?)"
+_LATER_FIELDS = {
+    "month": r"-(?:0?\d|1[01])",
+    "hour": r" (?:[01]?\d|2[0-3])",
+    "minute": r":[0-5]?\d",
+    "second": r":[0-5]?\d",
+}
 # All that may be a date or a time starts so.
 _DATETIME_START = rf"^{_BLANK}(?:[+-]?\d{{4,7}}(?:-|{_BLANK}$)|T\d|\d\d?:)"
 
@@ -39,8 +46,8 @@ def from_text(value: str, target: t.DataType, mode: Mode, zone: str) -> str:
         case t.IntegralType():
             return mode.checked(_integer(value, name, mode), value, target, _BAD_NUMBER)
         case t.DecimalType():
-            # Digits to be rounded off, exponents and failures all go to the exact kernel.
-            quick = _matching(value, rf"-?\d{{1,38}}(?:\.\d{{0,{target.scale}}})?", name)
+            # Long fractions, exponents and failures all go to the exact kernel.
+            quick = _matching(value, rf"-?\d{{1,38}}(?:\.\d{{0,{max(target.scale, _ROUNDED_DIGITS)}}})?", name)
             exact = row_kernel(_decimal, target, (value, t.STRING), constants=(target, mode))
             return mode.checked(or_else(quick, value, exact), value, target, _BAD_NUMBER)
         case t.FractionalType():
@@ -51,7 +58,25 @@ def from_text(value: str, target: t.DataType, mode: Mode, zone: str) -> str:
             exact = row_kernel(_datetime, target, (value, t.STRING), constants=(target, zone))
             exact = f"CASE WHEN regexp_matches({value}, '{_DATETIME_START}') THEN {exact} END"
             return mode.checked(f"coalesce({_iso_datetime(value, target, zone)}, {exact})", value, target, _BAD_TIME)
-    return row_kernel(parse_interval, target, (value, t.STRING), constants=(target, mode))
+    exact = row_kernel(parse_interval, target, (value, t.STRING), constants=(target, mode))
+    return or_else(_interval(value, target), value, exact) if isinstance(target, t.AnsiIntervalType) else exact
+
+
+def _interval(value: str, target: t.AnsiIntervalType) -> str:
+    """For bare fields, such as `-1 02:03`, that are surely in range."""
+    units = intervals.units_of(target)
+    pattern = r"-?\d{1,7}" + "".join(_LATER_FIELDS[unit] for unit in units[1:])
+
+    def total(fields: str) -> str:
+        counts = [f"CAST({fields}[{n + 1}] AS BIGINT) * {intervals.UNIT_SIZES[unit]}" for n, unit in enumerate(units)]
+        if units[-1] == "second":
+            counts.append(f"coalesce(CAST(rpad({fields}[{len(units) + 1}], 6, '0') AS BIGINT), 0)")
+        return f"CAST(({' + '.join(counts)}) * if(starts_with({value}, '-'), -1, 1) AS {duck_type(target)})"
+
+    digits = f"substr({value}, 1 + CAST(starts_with({value}, '-') AS INTEGER))"
+    fields = f"string_split(replace(replace(replace({digits}, '-', ':'), ' ', ':'), '.', ':'), ':')"
+    fraction = r"(?:\.\d{1,6})?" * (units[-1] == "second")
+    return f"CASE WHEN regexp_full_match({value}, '{pattern}{fraction}') THEN {bound(total, fields)} END"
 
 
 def _matching(value: str, pattern: str, name: str) -> str:
@@ -89,14 +114,23 @@ def _iso_datetime(value: str, target: t.DataType, zone: str) -> str:
             has_more = f"regexp_matches({value}, '^{_ISO_DATE}[ T]')"
             before_more = f"CASE WHEN {has_more} THEN TRY_CAST(left({value}, 10) AS DATE) END"
             plain = _matching(value, r"\d{4}-\d\d?-\d\d?", "DATE")
-            return f"coalesce({plain}, {before_more})"
+            return f"coalesce({plain}, {before_more}, {_first_day(value)})"
         case t.TimestampNTZType():
-            return _matching(value, _ISO_TIMESTAMP, "TIMESTAMP")
+            return f"coalesce({_matching(value, _ISO_TIMESTAMP, 'TIMESTAMP')}, CAST({_first_day(value)} AS TIMESTAMP))"
         case t.TimestampType():
-            local = zones.to_instant(_matching(value, _ISO_TIMESTAMP, "TIMESTAMP"), zone)
+            local = zones.to_instant(_iso_datetime(value, t.TIMESTAMP_NTZ, zone), zone)
             with_offset = _ISO_DATE + _ISO_CLOCK + _ISO_OFFSET
             return f"coalesce({local}, {_matching(value, with_offset, 'TIMESTAMPTZ')})"
+        case t.TimeType():
+            fraction = rf"(?:\.\d{{1,{min(target.precision, 6)}}})?" if target.precision else ""
+            return _matching(value, rf"(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d{fraction}", "TIME")
     return "NULL"
+
+
+def _first_day(value: str) -> str:
+    """For a year, or a year and a month."""
+    date = f"TRY_CAST({value} || if(contains({value}, '-'), '-01', '-01-01') AS DATE)"
+    return rf"CASE WHEN regexp_full_match({value}, '[1-9]\d{{3,4}}(?:-\d\d)?') THEN {date} END"
 
 
 def _datetime(target: t.DataType, zone: str, text: str) -> int | None:

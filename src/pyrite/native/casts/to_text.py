@@ -9,7 +9,7 @@ from pyrite.model import datetimes, intervals, numbers
 from pyrite.model import types as t
 from pyrite.native import zones
 from pyrite.native.kernels import row_kernel
-from pyrite.native.sql import bound, each, let, unless_null
+from pyrite.native.sql import bound, each, let, quote, unless_null
 from pyrite.native.types import check_loop_depth, field_of
 
 
@@ -41,7 +41,11 @@ def _text(value: str, kind: t.DataType, zone: str, for_show: bool) -> str:
             unusual = f"{value} < DATE '0001-01-01' OR {value} >= DATE '10000-01-01'"
             kernel = row_kernel(formatter, t.STRING, (value, kind))
             return f"CASE WHEN {unusual} THEN {kernel} ELSE CAST({value} AS VARCHAR) END"
-        case t.AnsiIntervalType() | t.CalendarIntervalType() | t.UserDefinedType():
+        case t.AnsiIntervalType():
+            return _interval_text(value, kind)
+        case t.CalendarIntervalType():
+            return _span_text(value)
+        case t.UserDefinedType():
             return row_kernel(_format, t.STRING, (value, kind), constants=[kind])
         case t.VariantType():
             from pyrite.native.casts.variant import variant_json
@@ -86,6 +90,31 @@ def _float_text(value: str, single: bool) -> str:
         )
 
     return bound(as_java, value)
+
+
+def _fraction(micros: str) -> str:
+    """Of a second, with its point. It is empty if it is zero."""
+    return f"regexp_replace('.' || lpad(CAST(abs({micros} % 1000000) AS VARCHAR), 6, '0'), '\\.?0*$', '')"
+
+
+def _interval_text(value: str, kind: t.AnsiIntervalType) -> str:
+    pieces, rest = [f"if({value} < 0, '-', '')"], value
+    for position, unit in enumerate(intervals.units_of(kind)):
+        count = f"abs({rest} // {intervals.UNIT_SIZES[unit]})"
+        padding = f"if({count} < 10, '0', '')" if unit in ("hour", "minute", "second") else "''"
+        pieces += [quote(intervals.SEPARATOR_BEFORE[unit] if position else ""), padding, count]
+        pieces += [_fraction(value)] * (unit == "second")
+        rest = f"({value} % {intervals.UNIT_SIZES[unit]})"
+    fields = kind.simpleString().removeprefix("interval ").upper()
+    return unless_null([value], f"concat('INTERVAL ''', {', '.join(pieces)}, ''' {fields}')")
+
+
+def _span_text(span: str) -> str:
+    counts = [f"nullif({unit}({span}), 0) || ' {unit}s'" for unit in ("year", "month", "day", "hour", "minute")]
+    micros = f"microsecond({span})"
+    seconds = f"concat(if({micros} < 0, '-', ''), abs({micros}) // 1000000, {_fraction(micros)}, ' seconds')"
+    text = f"concat_ws(' ', {', '.join(counts)}, CASE WHEN {micros} <> 0 THEN {seconds} END)"
+    return unless_null([span], bound(lambda listed: f"if({listed} = '', '0 seconds', {listed})", text))
 
 
 def _decode(data: bytes) -> str:

@@ -9,14 +9,15 @@ from typing import Any
 
 from pyrite.model import datetimes, variants
 from pyrite.model import types as t
-from pyrite.model.errors import SparkRuntimeException
 from pyrite.model.numbers import format_float
 from pyrite.model.variants import Typed
 from pyrite.native.casts.convert import cast
 from pyrite.native.casts.mode import Mode
+from pyrite.native.json import variant_sql
+from pyrite.native.json.reading import unquoted
 from pyrite.native.json.syntax import quoted
 from pyrite.native.kernels import row_kernel
-from pyrite.native.sql import bound, each, fail, or_else, quote, unless_null
+from pyrite.native.sql import bound, each, fail, let, or_else, quote, unless_null
 from pyrite.native.types import duck_type, field_of, struct_of, typed
 
 _TIMES = (t.DATE, t.TIMESTAMP, t.TIMESTAMP_NTZ)
@@ -24,18 +25,11 @@ _NUMBERS = (t.BOOLEAN, t.LONG, t.FLOAT, t.DOUBLE, t.DecimalType())
 _SCALAR = t.StructType([t.StructField("type", t.STRING), t.StructField("text", t.STRING)])
 
 
-def to_variant(value: str, source: t.DataType) -> str:
-    return row_kernel(_encode, t.VARIANT, (value, source), constants=[source])
-
-
-def _encode(kind: t.DataType, value: Any) -> str:
-    try:
-        return variants.encode(variants.tree_of(value, kind))
-    except ValueError as error:
-        raise SparkRuntimeException(f"A VARIANT can't be made: {error}.", "VARIANT_DUPLICATE_KEY") from None
-
-
 def variant_json(value: str, zone: str) -> str:
+    return let(lambda held: variant_sql.as_json(held, _exact_json(held, zone)), value)
+
+
+def _exact_json(value: str, zone: str) -> str:
     return row_kernel(_json, t.STRING, (value, t.VARIANT), constants=[zone])
 
 
@@ -54,7 +48,7 @@ def _json(zone: str, variant: str) -> str:
                 return quoted(value)
         return "null" if value is None else str(value).lower()
 
-    return variants.render(variants.decode(variant), scalar)
+    return variants.render(variants.decode(variant), scalar, quoted)
 
 
 def _float_json(number: float, is_single: bool) -> str:
@@ -90,7 +84,7 @@ def from_variant(sql: str, target: t.DataType, mode: Mode, zone: str) -> str:
         if mode is Mode.TRY:
             return attempt
         advice = quote(f" can't be cast to {t.sql_name(target)}. Use try_variant_get or try_cast to get NULL.")
-        refusal = fail("INVALID_VARIANT_CAST", "'The variant '", variant_json(value, zone), advice)
+        refusal = fail("INVALID_VARIANT_CAST", "'The variant '", _exact_json(value, zone), advice)
         return or_else(attempt, f"nullif({value}, 'null')", refusal)
 
     return bound(checked, sql)
@@ -100,36 +94,24 @@ def _attempt(value: str, target: t.DataType, mode: Mode, zone: str) -> str:
     def convert(part: str, kind: t.DataType) -> str:
         return from_variant(part, kind, mode, zone)
 
-    members = row_kernel(_members, t.MapType(t.STRING, t.VARIANT), (value, t.VARIANT))
     match target:
         case t.ArrayType():
-            items = row_kernel(_elements, t.ArrayType(t.VARIANT), (value, t.VARIANT))
-            return each(items, lambda item: convert(item, target.elementType))
+            return each(variant_sql.elements(value, target), lambda item: convert(item, target.elementType))
         case t.MapType():
 
             def entries(found: str) -> str:
-                values = each(f"map_values({found})", lambda item: convert(item, target.valueType))
-                return f"map(map_keys({found}), {values})"
+                values = each(field_of(found, 1), lambda item: convert(item, target.valueType))
+                return f"map({field_of(found, 0)}, {values})"
 
-            return bound(entries, members)
+            return bound(entries, variant_sql.members(value, target))
         case t.StructType():
 
             def fields(found: str) -> str:
-                values = (convert(f"map_extract_value({found}, {quote(f.name)})", f.dataType) for f in target)
-                return unless_null([found], struct_of(values))
+                parts = [f"{field_of(found, 1)}[list_position({field_of(found, 0)}, {quote(f.name)})]" for f in target]
+                return unless_null([found], struct_of(map(convert, parts, [field.dataType for field in target])))
 
-            return bound(fields, members)
+            return bound(fields, variant_sql.members(value, target, in_order=False))
     return _scalar(value, target, zone)
-
-
-def _elements(variant: str) -> list[str] | None:
-    tree = variants.decode(variant)
-    return list(map(variants.encode, tree)) if isinstance(tree, list) else None
-
-
-def _members(variant: str) -> dict[str, str] | None:
-    tree = variants.decode(variant)
-    return {key: variants.encode(tree[key]) for key in sorted(tree)} if isinstance(tree, dict) else None
 
 
 def _scalar(value: str, target: t.DataType, zone: str) -> str:
@@ -145,14 +127,21 @@ def _scalar(value: str, target: t.DataType, zone: str) -> str:
             branches.append(f"WHEN 'nested' THEN {variant_json(value, zone)}")
         return f"CASE {name} {' '.join(branches)} END"
 
-    is_string = rf"""starts_with({value}, '"') AND NOT starts_with({value}, '"\u0000')"""
-    string = struct_of(["'string'", f"json_extract_string({value}, '$')"])
-    integer = struct_of(["'long'", value])
-    split = (
-        rf"CASE WHEN {is_string} THEN {string} WHEN regexp_full_match({value}, '-?\d{{1,18}}') THEN {integer} "
-        f"WHEN {value} <> 'null' THEN {row_kernel(_split, _SCALAR, (value, t.VARIANT))} END"
-    )
-    return bound(convert, split)
+    def matches(pattern: str) -> str:
+        return f"regexp_full_match({value}, '{pattern}')"
+
+    usual = [
+        (rf"""starts_with({value}, '"') AND NOT starts_with({value}, '"\u0000')""", "string", unquoted(value)),
+        (matches(r"-?\d{1,18}"), "long", value),
+        (matches(r"-?\d{1,19}\.\d{0,18}[1-9]"), "decimal", value),
+        (matches(r"(?:\d|-[1-9])\d{0,18}\.\d{1,19}"), "decimal", rf"regexp_replace({value}, '\.?0+$', '')"),
+        (f"starts_with({value}, '{{') OR starts_with({value}, '[')", "nested", "NULL"),
+        (f"{value} IN ('true', 'false')", "boolean", value),
+        (matches(r"-?[\d.]+[eE][+-]?\d\d?"), "double", value),
+    ]
+    branches = " ".join(f"WHEN {test} THEN {struct_of([quote(name), text])}" for test, name, text in usual)
+    exact = row_kernel(_split, _SCALAR, (value, t.VARIANT))
+    return bound(convert, f"CASE {branches} WHEN {value} <> 'null' THEN {exact} END")
 
 
 def _sources(target: t.DataType) -> tuple[t.DataType, ...]:
@@ -190,12 +179,10 @@ def _from_text_of(text: str, source: t.DataType, target: t.DataType, zone: str) 
     return typed(cast(value, source, target, Mode.TRY, zone), target)
 
 
-def _split(variant: str) -> tuple[str, str | None]:
+def _split(variant: str) -> tuple[str, str]:
     match value := variants.decode(variant):
-        case dict() | list():
-            return "nested", None
         case Typed(kind, internal):
             return kind.typeName(), internal.hex() if kind == t.BINARY else repr(internal)
         case Decimal():
             return "decimal", plain_digits(value)
-    return {bool: "boolean", int: "long", float: "double", str: "string"}[type(value)], str(value)
+    return {int: "long", float: "double", str: "string"}[type(value)], str(value)

@@ -21,8 +21,8 @@ from pyrite.native.types import contains, duck_type, field_of, renamed_fields, s
 _TRAILING_COMMA = r",\s*[\]}]"
 _NON_NUMBER = r"(?:^|[,:\[])\s*-?(?i:nan|inf|infinity)\s*(?:[,\]}]|$)"
 # More digits than survive DuckDB's passage through a double.
-_SIXTEEN_DIGITS = [r"\d{16,}[.eE]", *[rf"\d{{{n}}}\.\d{{{16 - n}}}" for n in range(1, 16)]]
-_LONG_FRACTION = rf"[,:\[]\s*-?(?:{'|'.join(_SIXTEEN_DIGITS)})"
+SIXTEEN_DIGITS = [r"\d{16,}[.eE]", *[rf"\d{{{n}}}\.\d{{{16 - n}}}" for n in range(1, 16)]]
+_LONG_FRACTION = rf"[,:\[]\s*-?(?:{'|'.join(SIXTEEN_DIGITS)})"
 # A fraction that Java writes with an exponent, or DuckDB does.
 _UNUSUAL_FRACTION = r"(?:^|[,:\[])-?(?:\d{8,}\.|[\d.]+e|0\.000)"
 _UP_TO_SEPARATOR = r"""((?:"(?:[^"\\]|\\.)*"|[^",:])*[,:])"""

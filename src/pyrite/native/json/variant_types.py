@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from decimal import Decimal
+from functools import lru_cache, wraps
 from typing import Any
 
 from pyrite.model import types as t
@@ -12,7 +14,13 @@ from pyrite.native.casts.variant import plain_digits
 from pyrite.native.json import inference
 from pyrite.native.json.inference import Shape
 
+_LONGEST_REMEMBERED = 2000
 _SCALARS = {type(None): t.VOID, bool: t.BOOLEAN, int: t.LONG, float: t.DOUBLE, str: t.STRING}
+
+
+def _remembered(describe: Callable[[str], str]) -> Callable[[str], str]:
+    cached = lru_cache(maxsize=4096)(describe)
+    return wraps(describe)(lambda variant: (cached if len(variant) < _LONGEST_REMEMBERED else describe)(variant))
 
 
 def _shape_of(tree: Any) -> Shape:
@@ -28,10 +36,12 @@ def _shape_of(tree: Any) -> Shape:
     return _SCALARS[type(tree)]
 
 
+@_remembered
 def schema(variant: str) -> str:
     return inference.ddl(_shape_of(variants.decode(variant)), "OBJECT")
 
 
+@_remembered
 def outline(variant: str) -> str:
     return inference.outline_of(_shape_of(variants.decode(variant)))
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
@@ -20,6 +21,7 @@ _CONVERSIONS: dict[t.DataType, str] = {t.STRING: "string", t.BOOLEAN: "boolean",
 # lxml starts a path at the root element, and Spark at the document above it. So the root gets a parent,
 # and a path that starts with a slash is taken from there.
 _DOCUMENT = "document"
+_BLANKS = " \t\r\n"
 _TOKEN = re.compile(r"""'[^']*'|"[^"]*"|//|::|\.\.|[\w.\-]+|\S""")
 _OPERATORS = {"and", "or", "div", "mod", "*"}
 _BEFORE_OPERAND = {"(", "[", ",", "|", "+", "-", "=", "<", ">", "@", "::", "/", "//"}
@@ -28,11 +30,7 @@ _BEFORE_OPERAND = {"(", "[", ",", "|", "+", "-", "=", "<", ">", "@", "::", "/", 
 def evaluate(kind: t.DataType, text: str, path: str) -> Any:
     if not text or not path:
         return None
-    try:
-        document = etree.Element(_DOCUMENT)
-        _copy(tree.parse(text), document)
-    except ValueError as error:
-        raise SparkRuntimeException(f"An XML document can't be read: {error}.") from None
+    document = _document(text)
     try:
         result = _compiled(path, _CONVERSIONS.get(kind, ""))(document)
     except etree.XPathError:
@@ -42,6 +40,21 @@ def evaluate(kind: t.DataType, text: str, path: str) -> Any:
     if not isinstance(result, list):
         raise SparkRuntimeException(f"The XPath expression {path!r} does not select nodes.")
     return [node if isinstance(node, str) else None for node in result]
+
+
+def _document(text: str) -> Any:
+    """lxml reads it where there are no namespaces, declarations or comments, which it would take differently."""
+    if "xml" not in text and "<!" not in text and "<?" not in text:
+        with suppress(etree.XMLSyntaxError):
+            document = etree.fromstring(f"<{_DOCUMENT}>{text.strip(_BLANKS)}</{_DOCUMENT}>")
+            if len(document) == 1 and document.text is None and document[0].tail is None:
+                return document
+    document = etree.Element(_DOCUMENT)
+    try:
+        _copy(tree.parse(text), document)
+    except ValueError as error:
+        raise SparkRuntimeException(f"An XML document can't be read: {error}.") from None
+    return document
 
 
 def _copy(element: tree.Element, parent: Any) -> None:

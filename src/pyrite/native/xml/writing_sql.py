@@ -21,8 +21,16 @@ _MOST_LEVELS = 5
 def record_sql(values: Sequence[str], schema: t.StructType, options: XmlOptions) -> str:
     """`values` are plain column names."""
     if options.null_text is None and _has_only_children(schema, options):
-        return _Writer(options).struct(options.row_tag, values, schema, 1)
+        return _Writer(options).struct(options.row_tag, values, schema, 1, options.indent)
     return row_kernel(_record, t.STRING, (struct_of(values), schema), constants=(schema, options))
+
+
+def element_sql(struct: str, schema: t.StructType, options: XmlOptions) -> str:
+    """What `to_xml` gives. `struct` must be cheap to repeat."""
+    if options.null_text is not None or not _has_only_children(schema, options):
+        return row_kernel(writing.write_record, t.STRING, (struct, schema), constants=(schema, options))
+    text = _Writer(options).struct(options.row_tag, [field_of(struct, n) for n in range(len(schema))], schema, 0, "")
+    return unless_null([struct], text if options.indent else f"{text} || chr(10)")
 
 
 def _record(schema: t.StructType, options: XmlOptions, row: tuple[Any, ...]) -> str:
@@ -46,10 +54,8 @@ class _Writer:
     def _newline(self, depth: int) -> str:
         return "\n" + self._options.indent * depth if self._options.indent else ""
 
-    def struct(self, name: str, values: Sequence[str], kind: t.StructType, depth: int) -> str:
-        opening = (
-            f"{self._newline(depth) if depth > 1 else self._options.indent}<{writing.checked(name, self._options)}"
-        )
+    def struct(self, name: str, values: Sequence[str], kind: t.StructType, depth: int, before: str) -> str:
+        opening = f"{before}<{writing.checked(name, self._options)}"
         fields = zip(kind, values, strict=True)
         pieces = [
             piece for field, value in fields for piece in self._member(field.name, value, field.dataType, depth + 1)
@@ -69,7 +75,7 @@ class _Writer:
         options, kind = self._options, stored(kind)
         if isinstance(kind, t.StructType) and _has_only_children(kind, options) and depth < _MOST_LEVELS:
             fields = [field_of(value, n) for n in range(len(kind))]
-            return [unless_null([value], self.struct(name, fields, kind, depth))]
+            return [unless_null([value], self.struct(name, fields, kind, depth, self._newline(depth)))]
         may_have_exponent = isinstance(kind, t.DecimalType) and kind.scale > 6
         if may_have_exponent or not isinstance(kind, t.StringType | t.NumericType | t.BooleanType | t.DatetimeType):
             written = row_kernel(_child, t.STRING, (value, kind), constants=(name, kind, options, depth))

@@ -242,3 +242,13 @@ SELECT id, array_join(xs, '-'), array_join(xs, string(x)), array_join(xs, 'é', 
 -- row: 3, '', None, '', None
 -- row: 4, None, None, None, None
 -- row: 5, '7', '7', '7', '7'
+
+-- case: vectors are computed in doubles
+SELECT vector_norm(a) AS norm, vector_normalize(a) AS unit, vector_inner_product(a, b) AS product,
+  vector_l2_distance(a, b) AS distance, vector_cosine_similarity(a, b) AS cosine
+FROM VALUES (array(3e38f, 3e38f), array(3e38f, -1f)), (array(1e-30f, 0f), array(1e-30f, 0f)),
+  (array(0.1f, 0.7f), array(0.3f, -0.9f)) AS t(a, b);
+-- schema: norm float, unit array<float>, product float, distance float, cosine float
+-- row: 0.70710676908493, [0.14142136275768, 0.98994946479797], -0.59999996423721, 1.6124515533447, -0.89442718029022
+-- row: 1.0000000031711e-30, [1.0, 0.0], 0.0, 0.0, 1.0
+-- row: inf, [0.70710676908493, 0.70710676908493], inf, 3.0000000054978e+38, 0.70710676908493

@@ -152,3 +152,12 @@ SELECT max(transform(a, x -> transform(array(10), y -> x))) AS p, max(transform(
 -- case: a lambda's parameter is no constant
 SELECT transform(array(1, 2), x -> round(1.55, x));
 -- error: DATATYPE_MISMATCH
+
+-- case: a comparator sorts short and long arrays alike, and ties keep their order
+SELECT array_sort(sequence(1, n), (a, b) -> b % 3 - a % 3) AS sorted FROM VALUES (1), (7), (16), (17), (NULL) AS t(n);
+-- schema: sorted array<int>
+-- row: None
+-- row: [1]
+-- row: [2, 5, 1, 4, 7, 3, 6]
+-- row: [2, 5, 8, 11, 14, 1, 4, 7, 10, 13, 16, 3, 6, 9, 12, 15]
+-- row: [2, 5, 8, 11, 14, 17, 1, 4, 7, 10, 13, 16, 3, 6, 9, 12, 15]

@@ -209,3 +209,16 @@ SELECT j, json_array_length(j), json_object_keys(j) FROM VALUES ('[1, [2, 3]]'),
 -- row: '[]', 0, None
 -- row: '{"b": 1, "a": {"c": 2}, "b": 3}', None, ['b', 'a', 'b']
 -- row: None, None, None
+
+-- case: a wildcard, and a path from a column
+SELECT get_json_object(j, '$.a[*]') AS items, get_json_object(j, '$.a[*].b') AS fields, get_json_object(j, p) AS part
+FROM VALUES ('{"a":[{"b":"x"}]}', '$.a[0].b'), ('{"a":[{"b":1},{"b":1e3}]}', '$.a[1]'), ('{"a":[{"b":null},{"c":2},null]}', '$.a[2]'),
+  ('{"a":[]}', '$.b'), ('{"a":null,"a":["y","z"]}', '$.a'), ('{"a":{"b":1}}', "$['a']"), ('{"a":[1]}', NULL) AS t(j, p);
+-- schema: items string, fields string, part string
+-- row: '1', None, None
+-- row: '["y","z"]', None, '["y","z"]'
+-- row: '[{"b":1},{"b":1000.0}]', '[1,1000.0]', '{"b":1000.0}'
+-- row: '[{"b":null},{"c":2},null]', None, 'null'
+-- row: '{"b":"x"}', '"x"', 'x'
+-- row: None, None, '{"b":1}'
+-- row: None, None, None

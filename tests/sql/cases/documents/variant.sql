@@ -157,3 +157,57 @@ SELECT s, CAST(try_parse_json(s) AS STRING) AS v FROM VALUES ('2021-03-04'), ('1
 -- row: '2021-03-04', None
 -- row: '[1]]', '[1]'
 -- row: '{} x', '{}'
+
+-- case: numbers that DuckDB would write differently keep their digits and types
+SELECT to_json(v) AS text, schema_of_variant(v) AS kind, to_json(variant_get(v, '$.a')) AS part,
+  schema_of_variant(variant_set(v, '$.z', 1)) AS edited, try_variant_get(v, '$.a', 'string') AS s,
+  try_variant_get(v, '$.a', 'double') AS d, try_cast(v AS MAP<STRING, STRING>) AS members
+FROM (SELECT parse_json(concat('{"b2": "1.0", "a": ', n, '}')) AS v FROM VALUES ('1.0'), ('-0.0'), ('12.50'), ('2.25'), ('1e2'),
+  ('0.0000001'), ('0.12345678901234567890'), ('9223372036854775808'), (repeat('1', 40)), ('[10.0, {"c3": null}]') AS t(n));
+-- schema: text string, kind string not null, part string, edited string not null, s string, d double, members map<string,string>
+-- row: '{"a":0,"b2":"1.0"}', 'OBJECT<a: DECIMAL(1,0), b2: STRING>', '0', 'OBJECT<a: DECIMAL(1,0), b2: STRING, z: BIGINT>', '0', 0.0, {'a': '0', 'b2': '1.0'}
+-- row: '{"a":0.0000001,"b2":"1.0"}', 'OBJECT<a: DECIMAL(7,7), b2: STRING>', '0.0000001', 'OBJECT<a: DECIMAL(7,7), b2: STRING, z: BIGINT>', '0.0000001', 1e-07, {'a': '0.0000001', 'b2': '1.0'}
+-- row: '{"a":0.1234567890123456789,"b2":"1.0"}', 'OBJECT<a: DECIMAL(19,19), b2: STRING>', '0.1234567890123456789', 'OBJECT<a: DECIMAL(19,19), b2: STRING, z: BIGINT>', '0.1234567890123456789', 0.12345678901235, {'a': '0.1234567890123456789', 'b2': '1.0'}
+-- row: '{"a":1,"b2":"1.0"}', 'OBJECT<a: DECIMAL(1,0), b2: STRING>', '1', 'OBJECT<a: DECIMAL(1,0), b2: STRING, z: BIGINT>', '1', 1.0, {'a': '1', 'b2': '1.0'}
+-- row: '{"a":1.1111111111111112E39,"b2":"1.0"}', 'OBJECT<a: DOUBLE, b2: STRING>', '1.1111111111111112E39', 'OBJECT<a: DOUBLE, b2: STRING, z: BIGINT>', '1.1111111111111112E39', 1.1111111111111e+39, {'a': '1.1111111111111112E39', 'b2': '1.0'}
+-- row: '{"a":100.0,"b2":"1.0"}', 'OBJECT<a: DOUBLE, b2: STRING>', '100.0', 'OBJECT<a: DOUBLE, b2: STRING, z: BIGINT>', '100.0', 100.0, {'a': '100.0', 'b2': '1.0'}
+-- row: '{"a":12.5,"b2":"1.0"}', 'OBJECT<a: DECIMAL(3,1), b2: STRING>', '12.5', 'OBJECT<a: DECIMAL(3,1), b2: STRING, z: BIGINT>', '12.5', 12.5, {'a': '12.5', 'b2': '1.0'}
+-- row: '{"a":2.25,"b2":"1.0"}', 'OBJECT<a: DECIMAL(3,2), b2: STRING>', '2.25', 'OBJECT<a: DECIMAL(3,2), b2: STRING, z: BIGINT>', '2.25', 2.25, {'a': '2.25', 'b2': '1.0'}
+-- row: '{"a":9223372036854775808,"b2":"1.0"}', 'OBJECT<a: DECIMAL(19,0), b2: STRING>', '9223372036854775808', 'OBJECT<a: DECIMAL(19,0), b2: STRING, z: BIGINT>', '9223372036854775808', 9.2233720368548e+18, {'a': '9223372036854775808', 'b2': '1.0'}
+-- row: '{"a":[10,{"c3":null}],"b2":"1.0"}', 'OBJECT<a: ARRAY<VARIANT>, b2: STRING>', '[10,{"c3":null}]', 'OBJECT<a: ARRAY<VARIANT>, b2: STRING, z: BIGINT>', '[10,{"c3":null}]', None, {'a': '[10,{"c3":null}]', 'b2': '1.0'}
+
+-- case: a repeated key is found at any depth and in any spelling
+SELECT to_json(try_parse_json(j)) AS v FROM VALUES ('{"a":1,"a":2}'), ('[{"a":1},{"a":2}]'), ('{"a":{"a":1},"b":{"c":1,"c":1}}'),
+  ('{"a":1,"\\u0061":2}'), ('{"a":"\\"a\\":","b":"{"}'), ('{"a":{"b":1},"b":2}'), (' [1, 2] '), ('[1,]'), ('nope') AS t(j);
+-- schema: v string
+-- row: '[1,2]'
+-- row: '[{"a":1},{"a":2}]'
+-- row: '{"a":"\\"a\\":","b":"{"}'
+-- row: '{"a":{"b":1},"b":2}'
+-- row: None
+-- row: None
+-- row: None
+-- row: None
+-- row: None
+
+-- case: edits of variants of several shapes
+SELECT to_json(try_variant_set(v, '$.a.b', 'x')) AS changed, to_json(try_variant_insert(v, '$.c', 1.5d)) AS inserted,
+  to_json(try_variant_array_append(v, '$.a', 7)) AS appended, to_json(variant_delete(v, '$.a[0]', '$.n')) AS deleted,
+  to_json(variant_strip_nulls(v)) AS stripped, to_json(variant_strip_nulls(v, false)) AS kept
+FROM (SELECT parse_json(j) AS v FROM VALUES ('{"a":{"b":1},"n":null}'), ('{"a":[null,2],"c":1}'), ('{}'), ('[1]'), ('null'), (NULL) AS t(j));
+-- schema: changed string, inserted string, appended string, deleted string, stripped string, kept string
+-- row: '{"a":{"b":"x"},"n":null}', '{"a":{"b":1},"c":1.5,"n":null}', None, '{"a":{"b":1}}', '{"a":{"b":1}}', '{"a":{"b":1}}'
+-- row: '{"a":{"b":"x"}}', '{"c":1.5}', '{}', '{}', '{}', '{}'
+-- row: None, None, '{"a":[null,2,7],"c":1}', '{"a":[2],"c":1}', '{"a":[2],"c":1}', '{"a":[null,2],"c":1}'
+-- row: None, None, None, '[1]', '[1]', '[1]'
+-- row: None, None, None, 'null', 'null', 'null'
+-- row: None, None, None, None, None, None
+
+-- case: values of each type as variants
+SELECT to_json(v) AS text, schema_of_variant(v) AS kind FROM (SELECT to_variant_object(struct(d, float(d) AS f, s, m,
+  array(day, NULL) AS days, map('k', binary(s)) AS bytes)) AS v
+FROM VALUES (1d, concat(chr(0), 'd1'), 5BD, DATE'1969-12-31'), (1e-7d, '"é', -12BD, NULL), (double('-inf'), NULL, NULL, NULL) AS t(d, s, m, day));
+-- schema: text string, kind string not null
+-- row: '{"bytes":{"k":"AGQx"},"d":1.0,"days":["1969-12-31",null],"f":1.0,"m":5,"s":"\\u0000d1"}', 'OBJECT<bytes: OBJECT<k: BINARY>, d: DOUBLE, days: ARRAY<DATE>, f: FLOAT, m: DECIMAL(1,0), s: STRING>'
+-- row: '{"bytes":{"k":"IsOp"},"d":1.0E-7,"days":[null,null],"f":1.0E-7,"m":-12,"s":"\\"é"}', 'OBJECT<bytes: OBJECT<k: BINARY>, d: DOUBLE, days: ARRAY<VOID>, f: FLOAT, m: DECIMAL(2,0), s: STRING>'
+-- row: '{"bytes":{"k":null},"d":"-Infinity","days":[null,null],"f":"-Infinity","m":null,"s":null}', 'OBJECT<bytes: OBJECT<k: VOID>, d: DOUBLE, days: ARRAY<VOID>, f: FLOAT, m: VOID, s: VOID>'

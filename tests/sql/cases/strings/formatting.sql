@@ -101,3 +101,27 @@ SELECT to_number('12', '9');
 -- case: a format with a misplaced sign
 SELECT try_to_number('1', '9S9');
 -- error: INVALID_FORMAT
+
+-- case: decimals from a column, plain patterns, and hexadecimal
+SELECT format_number(d, n) AS fixed, format_number(d, '#,##0.0#') AS grouped, format_number(d, '0.##') AS bare,
+  format_string('%x|%04X|%s', bigint(n), tinyint(n), n > 0) AS digits
+FROM VALUES (1234.5d, 3), (100d, 0), (-0.001d, -1), (0.125d, 2), (1e20d, 12), (NULL, NULL) AS t(d, n);
+-- schema: fixed string, grouped string, bare string, digits string not null
+-- row: '0.12', '0.12', '0.12', '2|0002|true'
+-- row: '1,234.500', '1,234.5', '1234.5', '3|0003|true'
+-- row: '100', '100.0', '100', '0|0000|false'
+-- row: '100,000,000,000,000,000,000.000000000000', '100,000,000,000,000,000,000.0', '100000000000000000000', 'c|000C|true'
+-- row: None, '-0.0', '-0', 'ffffffffffffffff|00FF|false'
+-- row: None, None, None, 'null|NULL|null'
+
+-- case: templates for numbers of all sizes
+SELECT to_char(m, 'S9,099.99') AS signed, to_char(m, '$99,999.9PR') AS bracketed, to_char(m, '999.MI') AS whole,
+  try_to_number(s, 'S9,099.99') AS read
+FROM VALUES (0.00, '012'), (-5.10, '-1,234.5'), (1234.56, '12'), (-99999.00, '1,23'), (7.00, 'abc'), (NULL, '+999.999') AS t(m, s);
+-- schema: signed string, bracketed string, whole string, read decimal(6,2)
+-- row: '  +000.00', '$     0.0  ', '  0  ', 12.00
+-- row: '  +007.00', '$     7.0  ', '  7  ', None
+-- row: '  -005.10', '<$     5.1>', '###- ', -1234.50
+-- row: '+1,234.56', '$## ###.#  ', '###  ', None
+-- row: '-# ###.##', '<$99,999.0>', '###- ', None
+-- row: None, None, None, None

@@ -111,3 +111,14 @@ FROM VALUES ('a,b , é,,'), (',b'), ('bab'), (''), (NULL) t(s);
 -- row: 'a,b , é,,', ['a', 'b ', ' é', '', ''], ['a', 'b , é,,'], ['a', 'b', 'é', '', ''], ['a', 'b , é,,'], ['a', ',', 'b', ' ', ',', ' ', 'é', ',', ','], ['a', ',b , é,,'], ['a,', 'b , é,,'], ['a', '', 'b', ' ', '', ' ', 'é', '', '', ''], ['', '', '', '', '', '', '', '', '', '']
 -- row: 'bab', ['bab'], ['bab'], ['bab'], ['bab'], ['b', 'a', 'b'], ['b', 'ab'], ['ba', 'b'], ['b', 'a', 'b', ''], ['', '', '', '']
 -- row: None, None, None, None, None, None, None, None, None, None
+
+-- case: a replacement from a column, a later start, and a limit on the parts
+SELECT regexp_replace(s, '([ab])', r) AS replaced, regexp_replace(s, '^b|a', 'x', 2) AS later, split(s, 'a|ab|\\W', 3) AS parts
+FROM VALUES ('abab é ab', '<$1>'), ('éba', '0'), ('a', '\\$'), ('', ''), ('ab', NULL), (NULL, 'x') AS t(s, r);
+-- schema: replaced string, later string, parts array<string>
+-- row: '$', 'a', ['', '']
+-- row: '', '', ['']
+-- row: '<a><b><a><b> é <a><b>', 'axxb é xb', ['', 'b', 'b é ab']
+-- row: 'é00', 'éxx', ['', 'b', '']
+-- row: None, 'ax', ['', 'b']
+-- row: None, None, None

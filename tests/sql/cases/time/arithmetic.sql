@@ -314,3 +314,23 @@ SELECT INTERVAL 1 DAY '10-9' YEAR TO MONTH;
 SELECT CAST('epoch' AS TIMESTAMP), to_date(' Epoch '), datediff('tomorrow', 'yesterday'), timestamp_ntz'epoch';
 -- schema: CAST(epoch AS TIMESTAMP) timestamp, to_date( Epoch ) date, datediff(tomorrow, yesterday) int, TIMESTAMP_NTZ '1970-01-01 00:00:00' timestamp_ntz not null
 -- row: 1970-01-01 00:00:00, 1970-01-01, 2, 1970-01-01 00:00:00
+
+-- case: calendar intervals of many centuries, scaled and as text
+SELECT string(make_interval(1, -2, 0, 3, -4, 5, 6.5) * x) AS times, string(make_interval(0, 1, 0, 1, 1) / x) AS over
+FROM VALUES (0.5d), (-1.25d), (1e6d), (NULL) AS t(x);
+-- schema: times string, over string
+-- row: '-1 years -3 days -13 hours -6 minutes -23.125 seconds', '-20 hours'
+-- row: '5 months 1 days 10 hours 2 minutes 33.25 seconds', '2 months 2 days 2 hours'
+-- row: '833333 years 4 months 3000000 days -3914861 hours -6 minutes -40 seconds', '0.09 seconds'
+-- row: None, None
+
+-- case: zones from a column
+SELECT string(from_utc_timestamp(ts, z)) AS local, string(to_utc_timestamp(ts, z)) AS instant
+FROM VALUES (TIMESTAMP'2022-11-06 01:30:00', 'PST'), (TIMESTAMP'2022-03-13 02:30:00', 'America/New_York'),
+  (TIMESTAMP'2022-01-01 00:00:00', '-03:30'), (NULL, 'nowhere'), (TIMESTAMP'2022-01-01 00:00:00', NULL) AS t(ts, z);
+-- schema: local string, instant string
+-- row: '2021-12-31 20:30:00', '2022-01-01 03:30:00'
+-- row: '2022-03-12 21:30:00', '2022-03-13 07:30:00'
+-- row: '2022-11-05 18:30:00', '2022-11-06 08:30:00'
+-- row: None, None
+-- row: None, None

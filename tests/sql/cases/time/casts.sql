@@ -38,3 +38,17 @@ SELECT months_between(d, date'2020-02-29'), months_between(timestamp'2020-03-08 
 -- row: -3.0, 3.3051075268817
 -- row: 0.32258065, 0.0
 -- row: 16.19354839, -15.856182795699
+
+-- case: intervals, times and years from a column of text
+SELECT string(try_cast(s AS INTERVAL DAY TO SECOND)) AS span, string(try_cast(s AS INTERVAL YEAR TO MONTH)) AS months,
+  string(try_cast(s AS DATE)) AS day, string(try_cast(s AS TIMESTAMP)) AS instant
+FROM VALUES ('-1 02:03:04.5'), ('0 23:59:59'), ('1 24:00:00'), ('2020-11'), ('-3-4'), ('2020-13'), ('1999'), (NULL) AS t(s);
+-- schema: span string, months string, day string, instant string
+-- row: "INTERVAL '-1 02:03:04.5' DAY TO SECOND", None, None, None
+-- row: "INTERVAL '0 23:59:59' DAY TO SECOND", None, None, None
+-- row: None, "INTERVAL '-3-4' YEAR TO MONTH", None, None
+-- row: None, "INTERVAL '2020-11' YEAR TO MONTH", '2020-11-01', '2020-11-01 00:00:00'
+-- row: None, None, '1999-01-01', '1999-01-01 00:00:00'
+-- row: None, None, None, None
+-- row: None, None, None, None
+-- row: None, None, None, None

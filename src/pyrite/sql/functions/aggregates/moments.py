@@ -39,15 +39,21 @@ def _common_mean(state: str) -> str:
     return f"(sum({{0}} * {state}) / sum({{0}}))"
 
 
-def _merged(term: str, moment: str, **means: str) -> str:
-    """The sum of `term` over the states that have rows. In `term`, `s.n` is the count, `s.m` the `moment`, and
-    each of `means` stands for how far that mean is from the common one."""
-    fields = "".join(f", {name} := {state}" for name, state in means.items())
-    states = f"list(struct_pack(n := {{0}}, m := {moment}{fields})) FILTER (WHERE {{0}} > 0)"
-    moved = term.format(**{name: f"(s.{name} - mean_{name})" for name in means})
-    parameters = ", ".join(["states", *[f"mean_{name}" for name in means]])
-    arguments = ", ".join([states, *map(_common_mean, means.values())])
-    return f"invoke(lambda {parameters}: list_sum(list_transform(states, lambda s: {moved})), {arguments})"
+def _merged(term: str, moments: str) -> str:
+    """The sum of `term` over the states that have rows. In `term`, `s.n` is the count, `s.m` the `moments`, and
+    `x` how far the mean is from the common one."""
+    states = f"list(struct_pack(n := {{0}}, m := {moments}, mean := {{1}})) FILTER (WHERE {{0}} > 0)"
+    terms = f"list_transform(states, lambda s: {term.format(x='(s.mean - common)')})"
+    return f"invoke(lambda states, common: list_sum({terms}), {states}, {_common_mean('{1}')})"
+
+
+def _between(x: str, y: str) -> str:
+    """The sum, over all rows, of the products of their states' distances from the common means of `x` and `y`.
+
+    `regr_sxy` has no weights. But the weighted distances of `x` add up to zero, so any centre will do for `y`.
+    """
+    total = f"(regr_sxy({{0}} * {x}, {y}) - {_common_mean(x)} * regr_sxy({{0}}, {y}))"
+    return f"abs{total}" if x == y else total
 
 
 def _of_one(finish: str, parts: list[Part], **details: Any) -> Callable[..., Any]:
@@ -57,10 +63,10 @@ def _of_one(finish: str, parts: list[Part], **details: Any) -> Callable[..., Any
 # The count, the mean and the variance.
 _COUNT = Part("count", merge="sum({0})")
 _MEAN = Part("avg", merge=_common_mean("{1}"))
-_SQUARES = _merged("s.m * (s.n - 1) + s.n * {x} * {x}", "coalesce({2}, 0)", x="{1}")
+_SQUARES = f"(sum(coalesce({{2}}, 0) * ({{0}} - 1)) + {_between('{1}', '{1}')})"
 _SPREAD = [_COUNT, _MEAN, Part("var_samp", merge=f"{_SQUARES} / nullif(sum({{0}}) - 1, 0)")]
 
-_POPULATION_VARIANCE = f"{_merged('s.n * (s.m + {x} * {x})', '{2}', x='{1}')} / sum({{0}})"
+_POPULATION_VARIANCE = f"(sum({{0}} * {{2}}) + {_between('{1}', '{1}')}) / sum({{0}})"
 _POPULATION = [_COUNT, _MEAN, Part("var_pop", merge=_POPULATION_VARIANCE)]
 # For a single value DuckDB gives 0, even if it is not finite.
 _VARIANCE = "CASE WHEN {0} = 1 THEN {1} - {1} ELSE {2} END"
@@ -113,8 +119,8 @@ def _uncorrected(count: str, skewness: str) -> str:
 def _shape_parts() -> list[Part]:
     """After the variance come DuckDB's skewness and kurtosis, which raise for values that are not finite."""
     moments = f"[{{2}}, {_uncorrected('{0}', '{3}')} * pow({{2}}, 1.5), coalesce({{4}} + 3, 0) * {{2}} * {{2}}]"
-    cubes = _merged("s.n * (s.m[2] + 3 * {x} * s.m[1] + pow({x}, 3))", moments, x="{1}")
-    fourths = _merged("s.n * (s.m[3] + 4 * {x} * s.m[2] + 6 * {x} * {x} * s.m[1] + pow({x}, 4))", moments, x="{1}")
+    cubes = _merged("s.n * (s.m[2] + 3 * {x} * s.m[1] + pow({x}, 3))", moments)
+    fourths = _merged("s.n * (s.m[3] + 4 * {x} * s.m[2] + 6 * {x} * {x} * s.m[1] + pow({x}, 4))", moments)
     n, variance = "sum({0})", f"nullif({_POPULATION_VARIANCE}, 0)"
     skewness = f"{cubes} / {n} / pow({variance}, 1.5) * sqrt({n} * ({n} - 1e0)) / nullif({n} - 2, 0)"
     return [
@@ -145,9 +151,9 @@ _PAIRS = [
     Part("regr_count", merge="sum({0})"),
     Part("regr_avgy", merge=_common_mean("{1}")),
     Part("regr_avgx", merge=_common_mean("{2}")),
-    Part("regr_syy", merge=_merged("s.m + s.n * {y} * {y}", "{3}", y="{1}")),
-    Part("regr_sxx", merge=_merged("s.m + s.n * {x} * {x}", "{4}", x="{2}")),
-    Part("regr_sxy", merge=_merged("s.m + s.n * {x} * {y}", "{5}", y="{1}", x="{2}")),
+    Part("regr_syy", merge="sum({3}) + " + _between("{1}", "{1}")),
+    Part("regr_sxx", merge="sum({4}) + " + _between("{2}", "{2}")),
+    Part("regr_sxy", merge="sum({5}) + " + _between("{1}", "{2}")),
 ]
 # The same, by name. Zero times a mean is NaN for a single value that is not finite.
 _PAIR_NAMES = {

@@ -17,6 +17,7 @@ from pyrite.planner.functions import Apply, cast_to, mismatch, scalar
 from pyrite.sql.functions.build import Column, ColumnOrName, call, given
 from pyrite.sql.functions.collections.lists import keep, within_limit
 from pyrite.sql.functions.collections.shapes import wrong_count
+from pyrite.sql.functions.time.common import calendar_parts
 
 __all__ = ["sequence"]
 
@@ -60,12 +61,7 @@ def _step_parts(step: str, kind: t.DataType) -> list[str]:
         return [step, "0", "0"]
     if isinstance(kind, t.DayTimeIntervalType):
         return ["0", f"({step} // {DAY})", f"({step} % {DAY})"]
-    minutes = f"date_part('hour', {step}) * 60 + date_part('minute', {step})"
-    return [
-        f"(date_part('year', {step}) * 12 + date_part('month', {step}))",
-        f"date_part('day', {step})",
-        f"(({minutes}) * 60000000 + date_part('microsecond', {step}))",
-    ]
+    return list(calendar_parts(step))
 
 
 def _moments(call: Apply, start: str, stop: str, months: str, days: str, micros: str) -> str:

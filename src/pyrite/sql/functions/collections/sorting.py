@@ -23,7 +23,7 @@ from pyrite.planner.functions import (
     scalar,
 )
 from pyrite.sql.functions.build import Column, ColumnOrName, call, given, lambda_column, literal
-from pyrite.sql.functions.collections.lists import each_indexed, keep_indexed, ordered
+from pyrite.sql.functions.collections.lists import each_indexed, keep, keep_indexed, ordered
 from pyrite.sql.functions.collections.shapes import (
     ARRAY,
     array_type,
@@ -35,6 +35,8 @@ from pyrite.sql.functions.collections.shapes import (
 )
 
 __all__ = ["array_sort", "shuffle", "sort_array"]
+
+_SHORT = 16
 
 
 def _sorted_type(call: Apply) -> t.DataType:
@@ -51,6 +53,22 @@ def _sort(call: Apply, items: str, _: str) -> str:
 def sort_array(col: ColumnOrName, asc: bool = True) -> Column:
     """The array in order. NULL counts as the least value."""
     return call("sort_array", col, literal(asc))
+
+
+def _by_counting(items: str, is_less: Callable[[str, str], str]) -> str:
+    """Compares each pair once. An element moves up for each earlier one that it passes, which moves down."""
+
+    def places(passes: str) -> str:
+        def place(row: str, n: str) -> str:
+            passed_by = keep(passes, lambda other: f"list_contains({other}, {n})")
+            return f"{n} - len({row}) + len({passed_by})"
+
+        return each_indexed(passes, place)
+
+    def passed(item: str, n: str) -> str:
+        return keep(f"range(1, {n})", lambda earlier: is_less(item, f"list_extract({items}, {earlier})"))
+
+    return f"list_select({items}, list_grade_up({bound(places, each_indexed(items, passed))}))"
 
 
 def _quicksort(items: str, is_less: Callable[[str, str], str]) -> str:
@@ -99,7 +117,11 @@ def _array_sort(call: Apply, items: str, comparator: Callable[..., str] | None =
     def is_less(a: str, b: str) -> str:
         return f"coalesce({comparator(a, b, f'hash({a}, {b})')} < 0, {undecided})"
 
-    return bound(lambda values: _quicksort(values, is_less), items)
+    def sort(values: str) -> str:
+        short, long = _by_counting(values, is_less), _quicksort(values, is_less)
+        return f"CASE WHEN len({values}) <= {_SHORT} THEN {short} ELSE {long} END"
+
+    return bound(sort, items)
 
 
 def _array_sort_type(call: Apply) -> t.DataType:

@@ -6,11 +6,12 @@ from functools import partial
 from typing import Any
 
 from pyrite.model import types as t
+from pyrite.native.casts import Mode, cast
 from pyrite.native.sql import bound, each, fail, sql_lambda, unless_null
 from pyrite.planner.functions import Apply, Part, aggregate, optional, scalar
 from pyrite.planner.groups import Groups, aggregate_call, past_budget
 from pyrite.sql.functions.build import Column, ColumnOrName, call, given
-from pyrite.sql.functions.collections.lists import each_indexed, has_null, without_nulls
+from pyrite.sql.functions.collections.lists import each_indexed, has_null
 from pyrite.sql.functions.collections.shapes import array_of, of_class
 
 __all__ = [
@@ -32,9 +33,17 @@ def _of_one_length(a: str, b: str, result: str) -> str:
     return f"CASE WHEN len({a}) <> len({b}) THEN {fail('VECTOR_DIMENSION_MISMATCH', *text)} ELSE {result} END"
 
 
+def _doubles(vector: str) -> str:
+    """Spark computes in doubles. DuckDB refuses a NULL element even in a row that is not asked for."""
+    return each(vector, lambda item: f"coalesce(CAST({item} AS DOUBLE), 0)")
+
+
+def _as_float(double: str) -> str:
+    return cast(double, t.DOUBLE, t.FLOAT, Mode.LEGACY, "UTC")
+
+
 def _compare(formula: str, _: Apply, a: str, b: str) -> str:
-    # DuckDB refuses a NULL element even in a row that is not asked for, so it gets copies.
-    result = bound(formula.format, without_nulls(a), without_nulls(b))
+    result = _as_float(bound(formula.format, _doubles(a), _doubles(b)))
     return _of_one_length(a, b, f"CASE WHEN NOT ({has_null(a)} OR {has_null(b)}) THEN {result} END")
 
 
@@ -54,7 +63,7 @@ def vector_l2_distance(left: ColumnOrName, right: ColumnOrName) -> Column:
     return call("vector_l2_distance", left, right)
 
 
-_LENGTHS = "CAST(sqrt(list_inner_product({0}, {0}) * list_inner_product({1}, {1})) AS FLOAT)"
+_LENGTHS = "sqrt(list_inner_product({0}, {0}) * list_inner_product({1}, {1}))"
 
 
 @scalar(**_comparison(f"list_inner_product({{0}}, {{1}}) / nullif({_LENGTHS}, 0)"))
@@ -63,22 +72,23 @@ def vector_cosine_similarity(left: ColumnOrName, right: ColumnOrName) -> Column:
     return call("vector_cosine_similarity", left, right)
 
 
-def _norm(_: Apply, vector: str, degree: str = "2") -> str:
-    sizes, squares = each(vector, lambda item: f"abs({item})"), each(vector, lambda item: f"{item} * {item}")
+def _norm(vector: str, degree: str = "2") -> str:
+    sizes = each(vector, lambda item: f"abs({item})")
+    squares = bound("list_inner_product({0}, {0})".format, _doubles(vector))
     unknown = fail("INVALID_VECTOR_NORM_DEGREE", "'The degree of a norm is 1, 2 or infinity, not '", degree, "'.'")
     norm = (
         f"CASE WHEN {degree} NOT IN (1, 2, 'inf'::FLOAT) THEN {unknown} WHEN {has_null(vector)} THEN NULL "
         f"WHEN len({vector}) = 0 THEN 0 WHEN {degree} = 1 THEN list_sum({sizes}) "
-        f"WHEN {degree} = 2 THEN sqrt(list_sum({squares})) ELSE list_max({sizes}) END"
+        f"WHEN {degree} = 2 THEN sqrt({squares}) ELSE list_max({sizes}) END"
     )
-    return unless_null([vector, degree], f"CAST({norm} AS FLOAT)")
+    return unless_null([vector, degree], f"CAST({norm} AS DOUBLE)")
 
 
-def _normalize(call: Apply, vector: str, degree: str = "2") -> str:
+def _normalize(_: Apply, vector: str, degree: str = "2") -> str:
     def divide(norm: str) -> str:
         return f"CASE WHEN {norm} <> 0 OR {norm} = len({vector}) THEN {each(vector, lambda x: f'{x} / {norm}')} END"
 
-    return bound(divide, _norm(call, vector, degree))
+    return bound(divide, _norm(vector, degree))
 
 
 def _shown_with_degree(call: Apply, vector: str, degree: str = "2.0") -> str:
@@ -88,7 +98,7 @@ def _shown_with_degree(call: Apply, vector: str, degree: str = "2.0") -> str:
 _NORM: dict[str, Any] = {"takes": [_VECTOR, _DEGREE], "nullable": True, "shown": _shown_with_degree}
 
 
-@scalar(returns=t.FLOAT, duckdb=_norm, **_NORM)
+@scalar(returns=t.FLOAT, duckdb=lambda _, *args: _as_float(_norm(*args)), **_NORM)
 def vector_norm(vector: ColumnOrName, degree: ColumnOrName | None = None) -> Column:
     """A vector's norm of the degree 1, 2 (the default) or infinity."""
     return call("vector_norm", *given(vector, degree))

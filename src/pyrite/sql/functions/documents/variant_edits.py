@@ -11,10 +11,11 @@ from pyrite.model import variants as held
 from pyrite.model.errors import SparkRuntimeException
 from pyrite.native.casts import Mode, cast
 from pyrite.native.kernels import row_kernel
+from pyrite.native.sql import bound
 from pyrite.planner.functions import ANY, Apply, exactly, optional, repeated, scalar
 from pyrite.sql.functions.build import Column, ColumnOrName, call, literal
 from pyrite.sql.functions.documents.arguments import TEXT
-from pyrite.sql.functions.documents.variants import VARIANT, cannot_cast, has_step, is_strict, steps_of
+from pyrite.sql.functions.documents.variants import VARIANT, cannot_cast, has_step, is_strict, native_steps, steps_of
 
 __all__ = [
     "try_variant_array_append",
@@ -104,10 +105,39 @@ def _edited(edit: Callable[..., None], strict: bool, variant: str, path: str, va
     return held.encode(tree)
 
 
+def _native_edit(
+    edit: Callable[..., None], steps: Sequence[Step], variant: str, value: str, creates: str = "true"
+) -> tuple[str, str]:
+    """For the edits that need no new container: where DuckDB can make one, and how."""
+    from pyrite.native.json.extracting import duckdb_path
+
+    path, json = duckdb_path(steps), f"CAST({value} AS JSON)"
+    if edit is _append:
+        return f"json_type({variant}, {path}) = 'ARRAY'", f"json_insert({variant}, {path} || '[#]', {json})"
+    exists, native = f"json_exists({variant}, {path})", f"json_set({variant}, {path}, {json})"
+    takes_key = f"json_type({variant}, {duckdb_path(steps[:-1])}) = 'OBJECT'" if isinstance(steps[-1], str) else "false"
+    if edit is _insert:
+        return f"{takes_key} AND NOT {exists}", native
+    return f"{creates} IS NOT NULL AND (({creates} AND {takes_key}) OR {exists})", native
+
+
+def _natively(applies: str, native: str, exact: str, *variants: str) -> str:
+    from pyrite.native.json.variant_sql import survive
+
+    tests = " AND ".join([*map(survive, variants), applies])
+    return f"CASE WHEN {tests} THEN CAST({native} AS VARCHAR) ELSE {exact} END"
+
+
 def _lower_edit(edit: Callable[..., None], call: Apply, variant: str, path: str, value: str, *flags: str) -> str:
-    added = cast(value, call.types[2], t.VARIANT, Mode.ANSI, call.zone)
-    arguments = [(variant, t.VARIANT), (path, t.STRING), (added, t.VARIANT), *[(flag, t.BOOLEAN) for flag in flags]]
-    return row_kernel(_edited, t.VARIANT, *arguments, constants=(edit, is_strict(call)))
+    def edited(added: str) -> str:
+        arguments = [(variant, t.VARIANT), (path, t.STRING), (added, t.VARIANT), *[(flag, t.BOOLEAN) for flag in flags]]
+        exact = row_kernel(_edited, t.VARIANT, *arguments, constants=(edit, is_strict(call)))
+        steps = native_steps(call, 1)
+        if steps is None or not (steps or edit is _append):
+            return exact
+        return _natively(*_native_edit(edit, steps, variant, added, *flags), exact, variant, added)
+
+    return bound(edited, cast(value, call.types[2], t.VARIANT, Mode.ANSI, call.zone))
 
 
 def _edited_type(call: Apply) -> t.DataType:
@@ -170,8 +200,16 @@ def _delete(variant: str, paths: list[str | None]) -> str:
     return held.encode(tree)
 
 
-def _lower_delete(_: Apply, variant: str, *paths: str) -> str:
-    return row_kernel(_delete, t.VARIANT, (variant, t.VARIANT), (f"[{', '.join(paths)}]", t.ArrayType(t.STRING)))
+def _lower_delete(call: Apply, variant: str, *paths: str) -> str:
+    from pyrite.native.json.extracting import duckdb_path
+
+    exact = row_kernel(_delete, t.VARIANT, (variant, t.VARIANT), (f"[{', '.join(paths)}]", t.ArrayType(t.STRING)))
+    native = variant
+    for position in range(1, len(call.args)):
+        if not (steps := native_steps(call, position)):
+            return exact
+        native = f"json_remove({native}, {duckdb_path(steps)})"
+    return _natively("true", native, exact, variant)
 
 
 @scalar(
@@ -196,11 +234,17 @@ def _strip_nulls(variant: str, in_arrays: bool) -> str:
     return held.encode(stripped(held.decode(variant)))
 
 
-@scalar(
-    takes=[VARIANT, _FLAG],
-    returns=t.VARIANT,
-    duckdb=lambda _, variant, flag: row_kernel(_strip_nulls, t.VARIANT, (variant, t.VARIANT), (flag, t.BOOLEAN)),
-)
+def _lower_strip(_: Apply, variant: str, in_arrays: str) -> str:
+    """DuckDB leaves the nulls in arrays."""
+    exact = row_kernel(_strip_nulls, t.VARIANT, (variant, t.VARIANT), (in_arrays, t.BOOLEAN))
+    is_enough = rf"(NOT {in_arrays} OR NOT regexp_matches({variant}, '[,\[]\s*null'))"
+    stripped = _natively(is_enough, f"json_strip_nulls({variant})", exact, variant)
+    return (
+        f"CASE WHEN {in_arrays} IS NULL THEN NULL WHEN contains({variant}, 'null') THEN {stripped} ELSE {variant} END"
+    )
+
+
+@scalar(takes=[VARIANT, _FLAG], returns=t.VARIANT, duckdb=_lower_strip)
 def variant_strip_nulls(v: ColumnOrName, include_arrays: bool = True) -> Column:
     """The variant without the keys whose value is null and, by default, without the nulls in its arrays."""
     return call("variant_strip_nulls", v, literal(include_arrays))

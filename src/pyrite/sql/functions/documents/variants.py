@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -14,8 +14,9 @@ from pyrite.model.expressions import Expr
 from pyrite.model.semantics import Semantics
 from pyrite.model.settings import Setting, boolean
 from pyrite.native.casts import Mode, cast
-from pyrite.native.kernels import row_kernel
-from pyrite.native.sql import bound
+from pyrite.native.kernels import distinct_kernel, row_kernel
+from pyrite.native.sql import bound, let
+from pyrite.native.types import field_of, struct_of
 from pyrite.planner.functions import (
     ANY,
     Apply,
@@ -30,6 +31,7 @@ from pyrite.planner.functions import (
 )
 from pyrite.planner.functions.registry import Kind
 from pyrite.sql.functions.build import Column, ColumnOrName, call, literal
+from pyrite.sql.functions.collections.lists import each_indexed
 from pyrite.sql.functions.documents.arguments import TEXT, schema_at
 
 __all__ = [
@@ -64,8 +66,12 @@ def is_strict(call: Apply) -> bool:
 
 
 def _parse_json(call: Apply, text: str) -> str:
+    from pyrite.native.json.variant_sql import is_held_as_it_is
+
     constants = (is_strict(call), REPEATED_KEYS.get(call.semantics.settings))
-    return row_kernel(_parse, t.VARIANT, (text, t.STRING), constants=constants)
+    exact = row_kernel(_parse, t.VARIANT, (text, t.STRING), constants=constants)
+    may_be_json = "true" if is_strict(call) else rf"""regexp_matches({text}, '^\s*(?:[-\d"[{{]|true|false|null)')"""
+    return f"CASE WHEN {is_held_as_it_is(text)} THEN {text} WHEN {may_be_json} THEN {exact} END"
 
 
 @scalar(takes=[TEXT], returns=t.VARIANT, duckdb=_parse_json)
@@ -139,22 +145,32 @@ def _part_at(variant: str, path: str) -> str | None:
     return held.encode(tree)
 
 
-def _part(call: Apply, variant: str, path: str) -> str:
+def native_steps(call: Apply, position: int) -> Sequence[str | int] | None:
+    """The steps of a path that is a literal, if DuckDB takes them as Spark does."""
     from pyrite.native.json.extracting import duckdb_path
 
+    written = call.known(position)
+    steps = steps_of(written) if written else None
+    return None if steps is None or duckdb_path(steps) is None else steps
+
+
+def _part(call: Apply, variant: str, path: str) -> str:
+    from pyrite.native.json.extracting import duckdb_path, is_simple_path
+    from pyrite.native.json.variant_sql import survive
+
     exact = row_kernel(_part_at, t.VARIANT, (variant, t.VARIANT), (path, t.STRING))
-    known = call.literal(1)
-    steps = steps_of(known.value) if known and known.value else None
-    native_path = None if steps is None else duckdb_path(steps)
-    if native_path is None:
-        return exact
 
     def finish(part: str) -> str:
-        # DuckDB writes a fraction again as a double, which loses its type.
         has_fraction = rf"""NOT starts_with({part}, '"') AND regexp_matches({part}, '\d[.eE]')"""
-        return f"CASE WHEN {has_fraction} THEN {exact} ELSE {part} END"
+        fraction = f"CASE WHEN {survive(variant, call.type)} THEN {part} ELSE {exact} END"
+        return part if call.type == t.DOUBLE else f"CASE WHEN {has_fraction} THEN {fraction} ELSE {part} END"
 
-    return bound(finish, f"CAST(json_extract({variant}, {native_path}) AS VARCHAR)")
+    def part_at(native_path: str | None) -> str:
+        return bound(finish, f"CAST(json_extract({variant}, {native_path}) AS VARCHAR)")
+
+    if (steps := native_steps(call, 1)) is not None:
+        return part_at(duckdb_path(steps))
+    return exact if call.literal(1) else f"CASE WHEN {is_simple_path(path)} THEN {part_at(path)} ELSE {exact} END"
 
 
 def _wanted_type(call: Apply) -> t.DataType:
@@ -198,16 +214,22 @@ def _before_colon(args: Sequence[Expr], _: Semantics) -> Sequence[Expr]:
 define("$variant_path", takes=_before_colon, formula="variant_get(_0, _1)", shown="{2}")
 
 
+def _of_skeleton(describe: Callable[[str], str], variant: str) -> str:
+    from pyrite.native.json.variant_sql import skeleton
+
+    return distinct_kernel(describe, t.STRING, (let(skeleton, variant), t.VARIANT))
+
+
 def _schema(_: Apply, variant: str) -> str:
     from pyrite.native.json.variant_types import schema
 
-    return row_kernel(schema, t.STRING, (variant, t.VARIANT))
+    return _of_skeleton(schema, variant)
 
 
 def _outline(_: Apply, variant: str) -> str:
     from pyrite.native.json.variant_types import outline
 
-    return row_kernel(outline, t.STRING, (variant, t.VARIANT))
+    return _of_skeleton(outline, variant)
 
 
 def _merged_schema(_: Apply, counts: str) -> str:
@@ -234,11 +256,18 @@ def schema_of_variant_agg(v: ColumnOrName) -> Column:
     return call("schema_of_variant_agg", v)
 
 
-def _children(variant: str) -> list[tuple[int, str | None, str]]:
-    tree = held.decode(variant)
-    if isinstance(tree, dict):
-        return [(n, key, held.encode(tree[key])) for n, key in enumerate(sorted(tree))]
-    return [(n, None, held.encode(item)) for n, item in enumerate(tree)] if isinstance(tree, list) else []
+def _children(_: Apply, variant: str) -> str:
+    from pyrite.native.json.variant_sql import elements, members
+
+    def child(n: str, key: str, value: str) -> str:
+        return struct_of([f"CAST({n} - 1 AS INTEGER)", key, value])
+
+    def of_object(found: str) -> str:
+        pairs = f"list_zip({field_of(found, 0)}, {field_of(found, 1)})"
+        return each_indexed(pairs, lambda pair, n: child(n, f"{pair}[1]", f"{pair}[2]"))
+
+    of_array = each_indexed(elements(variant), lambda item, n: child(n, "NULL::VARCHAR", item))
+    return f"CASE WHEN starts_with({variant}, '{{') THEN {bound(of_object, members(variant))} ELSE {of_array} END"
 
 
 _CHILD = t.StructType(
@@ -251,6 +280,6 @@ for _name in ("variant_explode", "variant_explode_outer"):
         Kind.GENERATOR,
         takes=[named("input", VARIANT)],
         returns=_CHILD,
-        duckdb=lambda _, variant: row_kernel(_children, t.ArrayType(_CHILD), (variant, t.VARIANT)),
+        duckdb=_children,
         outer=_name.endswith("outer"),
     )

@@ -78,12 +78,13 @@ def from_xml(
 
 
 def _to_xml(call: Apply, value: str, *_: str) -> str:
-    from pyrite.native.xml.writing import write_record
+    from pyrite.native.xml.writing_sql import element_sql
 
     kind = call.types[0]
+    assert isinstance(kind, t.StructType)
     if contains(kind, t.VariantType):
         raise not_implemented("writing a VARIANT as XML")
-    return row_kernel(write_record, t.STRING, (value, kind), constants=(kind, _options(call, 1)))
+    return element_sql(value, kind, _options(call, 1))
 
 
 @scalar(takes=[ANY_STRUCT, OPTIONS], returns=t.STRING, duckdb=_to_xml, nullable=True, shown="to_xml({0})")

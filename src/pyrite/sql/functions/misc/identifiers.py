@@ -9,7 +9,7 @@ from typing import Any
 from pyrite.model import types as t
 from pyrite.model.expressions import Expr, Literal
 from pyrite.model.semantics import Semantics
-from pyrite.native.kernels import row_kernel
+from pyrite.native.kernels import arrow_kernel, row_kernel
 from pyrite.planner import constants
 from pyrite.planner.calls import Folded, Formula
 from pyrite.planner.functions import Apply, constant, define, exactly, mismatch, scalar
@@ -45,9 +45,13 @@ def _length_and_seed(args: Sequence[Expr], semantics: Semantics) -> list[Expr]:
 
 
 def _randstr(call: Apply, *args: str) -> str:
-    from pyrite.sql.functions.misc.streams import scattered_text, text_at
+    from pyrite.native.draws import draw_texts
+    from pyrite.sql.functions.misc.streams import scattered_text
 
-    return row_kernel(scattered_text if is_in_lambda(call) else text_at, t.STRING, *_as_longs(args))
+    if is_in_lambda(call):
+        return row_kernel(scattered_text, t.STRING, *_as_longs(args))
+    length_and_seed = [constants.evaluate(arg) or 0 for arg in call.args[:2]]
+    return arrow_kernel(draw_texts, t.STRING, (args[2], t.INT), (args[3], t.LONG), constants=length_and_seed)
 
 
 @scalar(

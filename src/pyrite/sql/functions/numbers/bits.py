@@ -10,7 +10,7 @@ from pyrite.model import types as t
 from pyrite.model.errors import ArithmeticException
 from pyrite.native.kernels import row_kernel
 from pyrite.native.literals import literal as sql_literal
-from pyrite.native.sql import fail, unless_null
+from pyrite.native.sql import fail, or_else, unless_null
 from pyrite.planner.functions import INTEGRAL, Apply, exactly, one_of, same_as, scalar
 from pyrite.sql.functions.build import Column, ColumnOrName, call, deprecated
 
@@ -34,8 +34,8 @@ __all__ = [
 
 _DIGITS = string.digits + string.ascii_uppercase
 _WORD = 2**64
-# The bases that DuckDB reads: their prefixes, and the numbers that surely fit in a BIGINT.
-_NATIVE_BASES = {2: ("0b", "[01]{1,62}"), 10: ("", "[0-9]{1,18}"), 16: ("0x", "[0-9a-fA-F]{1,15}")}
+# The bases that DuckDB reads: their prefixes, and the numbers that surely fit in 64 bits.
+_NATIVE_BASES = {2: ("0b", "[01]{1,63}"), 10: ("", "[0-9]{1,19}"), 16: ("0x", "[0-9a-fA-F]{1,16}")}
 
 
 def _width(kind: t.DataType) -> int:
@@ -159,20 +159,26 @@ def _convert_digits(strict: bool, text: str, source: int, target: int) -> str | 
 
 
 def _in_base(number: int, base: int) -> str:
-    higher, digit = divmod(number, base)
-    return (_in_base(higher, base) if higher else "") + _DIGITS[digit]
+    digits = ""
+    while number or not digits:
+        digits = _DIGITS[number % base] + digits
+        number //= base
+    return digits
 
 
 def _convert(call: Apply, text: str, source: str, target: str) -> str:
     kernel = row_kernel(
         _convert_digits, t.STRING, *zip((text, source, target), call.types, strict=True), constants=[call.ansi]
     )
-    known = call.literal(1)
-    if known is None or known.value not in _NATIVE_BASES:
+    if call.known(1) not in _NATIVE_BASES:
         return kernel
-    prefix, pattern = _NATIVE_BASES[known.value]
-    is_plain = f"{target} BETWEEN 2 AND {len(_DIGITS)} AND regexp_full_match({text}, '{pattern}')"
-    return f"CASE WHEN {is_plain} THEN to_base(CAST('{prefix}' || {text} AS BIGINT), {target}) ELSE {kernel} END"
+    prefix, digits = _NATIVE_BASES[call.known(1)]
+    number = f"CASE WHEN regexp_full_match({text}, '{digits}') THEN CAST('{prefix}' || {text} AS UBIGINT) END"
+    written = {10: f"CAST({number} AS VARCHAR)", 16: f"hex({number})"}.get(
+        call.known(2),
+        f"CASE WHEN {target} BETWEEN 2 AND {len(_DIGITS)} THEN to_base(TRY_CAST({number} AS BIGINT), {target}) END",
+    )
+    return or_else(written, text, kernel)
 
 
 @scalar(takes=[t.STRING, t.INT, t.INT], returns=t.STRING, duckdb=_convert, nullable=True)

@@ -10,14 +10,13 @@ from pyrite.model.settings import Setting, boolean
 from pyrite.native.sql import fail, or_else
 from pyrite.planner.functions import Apply, constant, define, mismatch, optional, scalar
 from pyrite.sql.functions.build import Column, ColumnOrName, call, given
-from pyrite.sql.functions.strings.lowering import by_row, in_python, in_python_unless_try, is_try
+from pyrite.sql.functions.strings.lowering import by_batch, in_python, in_python_unless_try, is_try
 
 __all__ = ["base64", "from_base32", "to_base32", "to_binary", "try_to_binary", "unbase64"]
 
 IN_LINES = Setting("spark.sql.chunkBase64String.enabled", "true", boolean)
 
 _DIGIT = "[A-Za-z0-9+/]"
-_BASE_32 = "ABCDEFGHIJKLMNOPQRSTUVWXYZ234567"
 _BYTES_IN_A_LINE = 57
 
 
@@ -72,29 +71,13 @@ def unbase64(col: ColumnOrName) -> Column:
     return call("unbase64", col)
 
 
-def _write_base32(data: bytes) -> str:
-    from base64 import b32encode
-
-    return b32encode(data).decode()
-
-
-@scalar(takes=[t.BINARY], returns=t.STRING, duckdb=by_row(_write_base32))
+@scalar(takes=[t.BINARY], returns=t.STRING, duckdb=by_batch("to_base32"))
 def to_base32(col: ColumnOrName) -> Column:
     """The bytes in base 32."""
     return call("to_base32", col)
 
 
-def _read_base32(text: str) -> bytes:
-    """Other characters are skipped. Bits that fill no byte are dropped, but for a last digit that stands alone."""
-    digits = re.findall("[A-Za-z2-7]", text.partition("=")[0])
-    groups = [f"{_BASE_32.index(digit.upper()):05b}" for digit in digits]
-    if len(groups) % 8 == 1:
-        groups[-1] = groups[-1][:3].zfill(8)
-    bits = "".join(groups)
-    return bytes(int(bits[start : start + 8], 2) for start in range(0, len(bits) - 7, 8))
-
-
-@scalar(takes=[t.STRING], returns=t.BINARY, duckdb=by_row(_read_base32))
+@scalar(takes=[t.STRING], returns=t.BINARY, duckdb=by_batch("from_base32"))
 def from_base32(col: ColumnOrName) -> Column:
     """The bytes that a string spells in base 32."""
     return call("from_base32", col)

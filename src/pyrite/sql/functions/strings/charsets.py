@@ -5,6 +5,7 @@ from __future__ import annotations
 import codecs
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import lru_cache
 
 from pyrite.model import types as t
 from pyrite.model.errors import IllegalArgumentException, SparkRuntimeException
@@ -16,7 +17,7 @@ from pyrite.native.sql import fail, or_else, unless_null
 from pyrite.planner.calls import Cast
 from pyrite.planner.functions import ANY, Apply, define, repeated, scalar
 from pyrite.sql.functions.build import Column, ColumnOrName, call, literal
-from pyrite.sql.functions.strings.lowering import coerced, known, wrong_count
+from pyrite.sql.functions.strings.lowering import coerced, is_ascii, wrong_count
 
 __all__ = ["decode", "encode", "is_valid_utf8", "make_valid_utf8", "try_validate_utf8", "validate_utf8"]
 
@@ -27,6 +28,7 @@ _CHARSETS = ("iso-8859-1", "us-ascii", "utf-16", "utf-16be", "utf-16le", "utf-32
 _MARKS = {"utf-16": (codecs.BOM_UTF16_BE, codecs.BOM_UTF16_LE), "utf-32": (codecs.BOM_UTF32_BE, codecs.BOM_UTF32_LE)}
 
 
+@lru_cache(maxsize=64)
 def _codec(any_charset: bool, charset: str) -> str:
     if any_charset or charset.lower() in _CHARSETS:
         with suppress(LookupError):
@@ -52,7 +54,13 @@ def _conversion(call: Apply, value: str, charset: str) -> str:
     settings = call.semantics.settings
     constants = [ANY_CHARSET.get(settings), "replace" if REPLACE_MALFORMED.get(settings) else "strict"]
     exact = row_kernel(_convert, call.type, (value, call.types[0]), (charset, t.STRING), constants=constants)
-    if (known(call, 1) or "").lower() != "utf-8":
+    name = (call.known(1) or "").lower()
+    if name in ("iso-8859-1", "us-ascii"):
+        # As text, a byte that is not printable ASCII takes four characters.
+        text = value if call.type == t.BINARY else f"CAST({value} AS VARCHAR)"
+        is_same = is_ascii(value) if call.type == t.BINARY else f"strlen({text}) = octet_length({value})"
+        return f"CASE WHEN {is_same} THEN {call.function.name}({value}) ELSE {exact} END"
+    if name != "utf-8":
         return exact
     return f"encode({value})" if call.type == t.BINARY else or_else(f"TRY(decode({value}))", value, exact)
 

@@ -11,7 +11,7 @@ from pyrite.native.kernels import row_kernel
 from pyrite.native.sql import quote
 from pyrite.planner.functions import ANY, ANY_DECIMAL, Apply, constant, define, exactly, repeated, scalar
 from pyrite.sql.functions.build import Column, ColumnOrName, call, literal
-from pyrite.sql.functions.strings.lowering import in_python, in_python_unless_try, known
+from pyrite.sql.functions.strings.lowering import in_python, in_python_unless_try, is_try
 
 if TYPE_CHECKING:
     from pyrite.sql.functions.strings.formats.printf import Specifier
@@ -24,9 +24,9 @@ _FLOATS = (t.FloatType, t.DoubleType)
 _NATIVE_DECIMALS = 10
 
 
-def _rounds_clearly(value: str, decimals: int) -> str:
+def _rounds_clearly(value: str, decimals: int | str) -> str:
     """Whether a number has few digits and is far from a tie, so that every way of rounding it agrees."""
-    scaled = f"abs(CAST({value} AS DOUBLE)) * 1e{decimals}"
+    scaled = f"abs(CAST({value} AS DOUBLE)) * pow(10, {decimals})"
     return f"({scaled} < 1e13 AND abs({scaled} - floor({scaled}) - 0.5) > 0.004)"
 
 
@@ -35,12 +35,19 @@ def _native_conversion(specifier: Specifier, value: str, kind: t.DataType) -> st
     _, flags, width, precision, conversion = specifier
     flags = flags.replace("<", "")
     layout = f"%{flags}{width or ''}"
-    if conversion == "s" and precision is None and isinstance(kind, (t.StringType, t.IntegralType, *_FLOATS)):
+    if (
+        conversion == "s"
+        and precision is None
+        and isinstance(kind, (t.StringType, t.BooleanType, t.IntegralType, *_FLOATS))
+    ):
         text = to_text(value, kind, "UTC")
         return f"printf('{layout}s', {text})" if width else text
     is_plain, is_grouped = set(flags) <= set("-+ 0"), flags == "," and not width
     if conversion == "d" and isinstance(kind, t.IntegralType) and (is_plain or is_grouped):
         return f"format('{{:,}}', {value})" if is_grouped else f"printf('{layout}d', {value})"
+    if conversion in "xX" and isinstance(kind, t.IntegralType) and set(flags) <= set("-0"):
+        unsigned = f"CAST(CAST({value} AS HUGEINT) & {2**kind.bits - 1} AS UBIGINT)"
+        return f"printf('{layout}{conversion}', {unsigned})"
     decimals = 6 if precision is None else precision
     if conversion == "f" and isinstance(kind, _FLOATS) and (is_plain or is_grouped) and decimals <= _NATIVE_DECIMALS:
         start = f"format('{{:,.{decimals}f}}'" if is_grouped else f"printf('{layout}.{decimals}f'"
@@ -74,13 +81,13 @@ def _format_string(call: Apply, *args: str) -> str:
 
     kinds = tuple(call.types[1:])
     exact = row_kernel(format_row, t.STRING, *zip(args, call.types, strict=True), constants=[kinds], sees_nulls=True)
-    template = known(call, 0)
+    template = call.known(0)
     fast = None if template is None else _native_format(template, args[1:], kinds)
     return exact if fast is None else f"coalesce({fast}, {exact})"
 
 
 def _format_string_type(call: Apply) -> t.DataType:
-    if "%0$" in (known(call, 0) or ""):
+    if "%0$" in (call.known(0) or ""):
         message = "A format counts its arguments from 1, so there is no %0$."
         raise AnalysisException(message, "INVALID_PARAMETER_VALUE.ZERO_INDEX")
     return t.STRING
@@ -104,17 +111,23 @@ def printf(format: ColumnOrName, *cols: ColumnOrName) -> Column:
 
 
 def _format_number(call: Apply, value: str, style: str) -> str:
-    from pyrite.sql.functions.strings.formats.decimal_format import with_decimals, with_pattern
+    from pyrite.sql.functions.strings.formats.decimal_format import plain_layout, with_decimals, with_pattern
 
+    exact = in_python(with_pattern if call.types[1] == t.STRING else with_decimals, call, value, style)
     if call.types[1] == t.STRING:
-        return in_python(with_pattern, call, value, style)
-    exact, decimals = in_python(with_decimals, call, value, style), known(call, 1)
-    if decimals not in range(_NATIVE_DECIMALS + 1):
-        return exact
-    if isinstance(call.types[0], t.IntegralType):
-        return f"format('{{:,}}{'.' * bool(decimals)}{'0' * decimals}', {value})"
-    fast = f"format('{{:,.{decimals}f}}', CAST({value} AS DOUBLE))"
-    return f"CASE WHEN {_rounds_clearly(value, decimals)} THEN {fast} WHEN {value} IS NOT NULL THEN {exact} END"
+        if call.known(1) is None or (layout := plain_layout(call.known(1))) is None:
+            return exact
+        separator, decimals = layout
+        fast = f"format('{{:{separator}.{decimals[-1]}f}}', CAST({value} AS DOUBLE))"
+        if optional_zeros := len(decimals) - 1:
+            fast = rf"regexp_replace({fast}, '\.?0{{1,{optional_zeros}}}$', '')"
+        is_clear = _rounds_clearly(value, decimals[-1])
+    elif isinstance(call.types[0], t.IntegralType) and (count := call.known(1)) in range(_NATIVE_DECIMALS + 1):
+        return f"format('{{:,}}{'.' * bool(count)}{'0' * count}', {value})"
+    else:
+        fast = f"format('{{:,.' || {style} || 'f}}', CAST({value} AS DOUBLE))"
+        is_clear = f"{style} BETWEEN 0 AND {_NATIVE_DECIMALS} AND {_rounds_clearly(value, style)}"
+    return f"CASE WHEN {is_clear} THEN {fast} WHEN {value} IS NOT NULL THEN {exact} END"
 
 
 @scalar(
@@ -134,10 +147,14 @@ def _template_type(call: Apply) -> t.DecimalType:
     return t.DecimalType() if call.value(1) is None else templates.parse(call.value(1)).type
 
 
-def _to_number(call: Apply, *args: str) -> str:
+def _to_number(call: Apply, text: str, written: str) -> str:
     from pyrite.sql.functions.strings.formats import templates
 
-    return in_python_unless_try(templates.to_number, call, *args)
+    exact = in_python_unless_try(templates.to_number, call, text, written)
+    if call.value(1) is None:
+        return exact
+    refused = f"regexp_matches({text}, '[a-zA-Z]')" if is_try(call) else "false"
+    return f"coalesce({templates.usual_number_sql(text, call.value(1))}, CASE WHEN NOT {refused} THEN {exact} END)"
 
 
 @scalar(takes=[t.STRING, constant(t.STRING)], returns=_template_type, duckdb=_to_number)
@@ -152,10 +169,10 @@ def try_to_number(col: ColumnOrName, format: ColumnOrName) -> Column:
     return call("try_to_number", col, format)
 
 
-def _number_to_char(call: Apply, *args: str) -> str:
+def _number_to_char(call: Apply, number: str, _: str) -> str:
     from pyrite.sql.functions.strings.formats import templates
 
-    return in_python(templates.to_char, call, *args)
+    return "NULL" if call.value(1) is None else templates.to_char_sql(number, call.value(1))
 
 
 def _number_to_char_type(call: Apply) -> t.DataType:

@@ -11,7 +11,7 @@ from pyrite.model.settings import Setting, boolean
 from pyrite.native.sql import fail, quote, unless_null
 from pyrite.planner.functions import Apply, define, one_of, optional, repeated, same_as, scalar
 from pyrite.sql.functions.build import Column, ColumnOrName, call, literal
-from pyrite.sql.functions.strings.lowering import all_binary, by_row, coerced, known, wrong_count
+from pyrite.sql.functions.strings.lowering import all_binary, by_row, coerced, wrong_count
 
 __all__ = ["concat", "concat_ws", "elt", "lpad", "repeat", "rpad"]
 
@@ -86,7 +86,7 @@ define("space", takes=[t.INT], returns=t.STRING, duckdb="repeat(' ', {0})")
 
 def _pad(call: Apply, text: str, size: str, padding: str) -> str:
     padded = f"{call.function.name}({text}, {size}, {padding})"
-    if known(call, 2):
+    if call.known(2):
         return padded
     cut = f"{call.function.name}({text}, least({size}, length({text})::INTEGER), ' ')"
     return f"CASE WHEN {padding} = '' THEN {unless_null([size], cut)} ELSE {padded} END"

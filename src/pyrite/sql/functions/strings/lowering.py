@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any
 
 from pyrite.model import types as t
 from pyrite.model.errors import AnalysisException, IllegalArgumentException, SparkRuntimeException
 from pyrite.model.expressions import Expr
 from pyrite.model.semantics import Semantics
-from pyrite.native.kernels import row_kernel
+from pyrite.native.kernels import arrow_kernel, row_kernel
 from pyrite.planner.functions import Apply, cast_to, mismatch, one_of
 from pyrite.planner.functions.parameters import parameter
 from pyrite.sql.functions.build import literal
@@ -25,6 +25,19 @@ def in_python(function: Callable[..., Any], call: Apply, *args: str, raises: boo
 def by_row(function: Callable[..., Any]) -> Callable[..., str]:
     """The lowering of a function that always runs in Python."""
     return lambda call, *args: in_python(function, call, *args)
+
+
+def by_batch(kernel: str) -> Callable[..., str]:
+    """The lowering of a function that is computed by the one of that name in `kernels`."""
+
+    def lower(call: Apply, *args: str, constants: Sequence[Hashable] = ()) -> str:
+        from pyrite.sql.functions.strings import kernels
+
+        return arrow_kernel(
+            getattr(kernels, kernel), call.type, *zip(args, call.types, strict=False), constants=constants
+        )
+
+    return lower
 
 
 def _none_on_error(function: Callable[..., Any], *values: Any) -> Any:
@@ -46,12 +59,6 @@ def in_python_unless_try(function: Callable[..., Any], call: Apply, *args: str) 
 
 def is_try(call: Apply) -> bool:
     return call.function.name.startswith("try_")
-
-
-def known(call: Apply, position: int) -> Any:
-    """The value of an argument that is a literal; None if it is NULL or no literal."""
-    literal = call.literal(position)
-    return None if literal is None else literal.value
 
 
 def is_ascii(text: str) -> str:

@@ -7,10 +7,11 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from pyrite.model import types as t
+from pyrite.native.kernels import row_kernel
 from pyrite.native.sql import each, let, quote
 from pyrite.planner.functions import ANY, Apply, constant, define, mismatch, optional, scalar
 from pyrite.sql.functions.build import Column, ColumnOrName, call, given, literal
-from pyrite.sql.functions.strings.lowering import in_python, known
+from pyrite.sql.functions.strings.lowering import in_python
 
 if TYPE_CHECKING:
     from pyrite.sql.functions.strings.java_regex.translation import Translation
@@ -30,19 +31,21 @@ __all__ = [
 
 # DuckDB can refer to no group after this one.
 _LAST_GROUP = 9
+# RE2 refuses repeats whose counts multiply to over 1,000.
+_MOST_REPEATS = 10
 
 
-def _lowering(kernel: str, native: Callable[[Apply, Translation, str], str | None]) -> Callable[..., str]:
-    """`native` gives the SQL for a literal pattern, or None where it would not be exact. The rest is left to the
-    function of `java_regex.matching` that is called `kernel`."""
+def _lowering(kernel: str, native: Callable[..., str | None]) -> Callable[..., str]:
+    """From a literal pattern and the other arguments, `native` gives SQL, or None where that would not be exact.
+    The rest is left to the function of `java_regex.matching` that is called `kernel`."""
 
     def lower(call: Apply, text: str, *others: str) -> str:
         from pyrite.sql.functions.strings.java_regex import matching, translation
 
         exact = partial(in_python, getattr(matching, kernel), call, text, *others)
-        written = known(call, 1)
+        written = call.known(1)
         pattern = None if written is None else translation.for_re2(written)
-        if pattern is None or (fast := native(call, pattern, text)) is None:
+        if pattern is None or (fast := native(call, pattern, text, *others[1:])) is None:
             return exact()
         if not pattern.hazard:
             return fast
@@ -78,11 +81,11 @@ def regexp_like(str: ColumnOrName, regexp: ColumnOrName) -> Column:
 
 
 def _native_group(call: Apply, pattern: Translation) -> int | None:
-    group = known(call, 2)
+    group = call.known(2)
     return group if group in range(min(pattern.groups, _LAST_GROUP) + 1) else None
 
 
-def _extract(call: Apply, pattern: Translation, text: str) -> str | None:
+def _extract(call: Apply, pattern: Translation, text: str, _: str) -> str | None:
     group = _native_group(call, pattern)
     return None if group is None else f"regexp_extract({text}, {quote(pattern.pattern)}, {group})"
 
@@ -93,7 +96,7 @@ def regexp_extract(str: ColumnOrName, pattern: str, idx: int) -> Column:
     return call("regexp_extract", str, literal(pattern), idx)
 
 
-def _extract_all(call: Apply, pattern: Translation, text: str) -> str | None:
+def _extract_all(call: Apply, pattern: Translation, text: str, _: str) -> str | None:
     group = _native_group(call, pattern)
     if group is None or pattern.can_be_empty:
         return None
@@ -126,8 +129,8 @@ def regexp_substr(str: ColumnOrName, regexp: ColumnOrName) -> Column:
     return call("regexp_substr", str, regexp)
 
 
-def _position(call: Apply, pattern: Translation, text: str) -> str | None:
-    if known(call, 2) is None:
+def _position(call: Apply, pattern: Translation, text: str, _: str) -> str | None:
+    if call.known(2) is None:
         return None
     before = f"regexp_extract({text}, {quote(f'^((?s:.*?))(?:{pattern.pattern})')}, 1)"
     return f"(length({before}) + CAST({_matches(call, pattern, text)} AS INTEGER))"
@@ -139,13 +142,29 @@ def regexp_instr(str: ColumnOrName, regexp: ColumnOrName, idx: Column | int | No
     return call("regexp_instr", str, regexp, *given(idx))
 
 
-def _replace(call: Apply, pattern: Translation, text: str) -> str | None:
+def _replace(call: Apply, pattern: Translation, text: str, replacement: str, _: str) -> str | None:
+    position = call.known(3)
+    if call.literal(2) is None and position == 1 and not pattern.can_be_empty:
+        from pyrite.sql.functions.strings.java_regex.matching import replace
+
+        exact = row_kernel(
+            replace, t.STRING, (text, t.STRING), (quote(call.known(1)), t.STRING), (replacement, t.STRING), ("1", t.INT)
+        )
+        native = f"regexp_replace({text}, {quote(pattern.pattern)}, {replacement}, 'g')"
+        return rf"CASE WHEN contains({replacement}, '$') OR contains({replacement}, '\') THEN {exact} ELSE {native} END"
+    if position is None or position == 1:
+        return position and _replace_all(call, pattern, text)
+    rest = _replace_all(call, pattern, f"substr({text}, {position})")
+    return rest and f"CASE WHEN length({text}) < {position} THEN {text} ELSE left({text}, {position - 1}) || {rest} END"
+
+
+def _replace_all(call: Apply, pattern: Translation, text: str) -> str | None:
     from pyrite.sql.functions.strings.java_regex.translation import parse_replacement
 
-    if known(call, 2) is None or known(call, 3) != 1:
+    if call.known(2) is None:
         return None
     try:
-        parts = parse_replacement(known(call, 2), pattern)
+        parts = parse_replacement(call.known(2), pattern)
     except ValueError:
         return None
     literals = [part for part in parts if isinstance(part, str)]
@@ -180,21 +199,24 @@ def regexp_replace(
     return call("regexp_replace", string, literal(pattern), literal(replacement), *given(position))
 
 
-def _split(call: Apply, pattern: Translation, text: str) -> str | None:
-    limit = known(call, 2)
+def _split(call: Apply, pattern: Translation, text: str, _: str) -> str | None:
+    limit = call.known(2)
     if limit is None:
         return None
-    if not pattern.plain and known(call, 1) != "":
-        is_exact = limit <= 0 and not pattern.can_be_empty
-        return f"regexp_split_to_array({text}, {quote(pattern.pattern)})" if is_exact else None
+    is_plain = bool(pattern.plain) or call.known(1) == ""
+    if not is_plain and (pattern.can_be_empty or limit > _MOST_REPEATS or (limit > 0 and "{" in call.known(1))):
+        return None
     separator = quote(pattern.plain or "")
 
     def limited(parts: str) -> str:
-        rest = f"concat_ws({separator}, {parts}[{limit}:])"
+        skipped = quote(f"^(?:(?s:.*?)(?:{pattern.pattern})){{{limit - 1}}}")
+        rest = f"concat_ws({separator}, {parts}[{limit}:])" if is_plain else f"regexp_replace({text}, {skipped}, '')"
         return f"CASE WHEN len({parts}) > {limit} THEN list_append({parts}[:{limit - 1}], {rest}) ELSE {parts} END"
 
-    parts = f"string_split({text}, {separator})"
-    if not pattern.plain:
+    parts = (
+        f"string_split({text}, {separator})" if is_plain else f"regexp_split_to_array({text}, {quote(pattern.pattern)})"
+    )
+    if call.known(1) == "":
         parts = f"CASE WHEN {text} = '' THEN [''] ELSE {parts} END"
     return let(limited, parts) if limit > 0 else parts
 

@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from itertools import islice
 
 from pyrite.model import types as t
-from pyrite.model.errors import SparkRuntimeException
 from pyrite.native.sql import unless_null
 from pyrite.planner.functions import Apply, define, optional, scalar
 from pyrite.sql.functions.build import Column, ColumnOrName, call, given, literal
-from pyrite.sql.functions.strings.lowering import all_binary, by_row, known
+from pyrite.sql.functions.strings.lowering import all_binary, by_batch, by_row
 
 __all__ = ["contains", "endswith", "find_in_set", "instr", "locate", "position", "replace", "startswith"]
 
@@ -41,7 +39,7 @@ def endswith(str: ColumnOrName, suffix: ColumnOrName) -> Column:
 
 
 def _locate(call: Apply, needle: str, text: str, start: str) -> str:
-    if known(call, 2) == 1:
+    if call.known(2) == 1:
         return f"instr({text}, {needle})"
     found = f"coalesce(nullif(instr(substr({text}, {start}), {needle}), 0) + {start} - 1, 0)"
     position = f"CASE WHEN {start} < 1 THEN 0 WHEN {needle} = '' THEN 1 ELSE {found} END"
@@ -65,23 +63,12 @@ def position(substr: ColumnOrName, str: ColumnOrName, start: ColumnOrName | None
     return call("position", substr, str, *given(start))
 
 
-def _nth_occurrence(text: str, needle: str, start: int, occurrence: int) -> int:
-    if occurrence < 1:
-        message = f"`instr` counts occurrences from 1, so there is no occurrence {occurrence}."
-        raise SparkRuntimeException(message, "INVALID_PARAMETER_VALUE.OCCURRENCE")
-    if not needle or not start:
-        return int(not needle)
-    places = range(start - 1, len(text)) if start > 0 else range(len(text) + start, -1, -1)
-    found = (place + 1 for place in places if text.startswith(needle, place))
-    return next(islice(found, occurrence - 1, None), 0)
-
-
 define(
     "instr",
     when=lambda *kinds: len(kinds) > 2,
     takes=[t.STRING, t.STRING, t.INT, optional(t.INT, 1)],
     returns=t.INT,
-    duckdb=by_row(_nth_occurrence),
+    duckdb=by_batch("nth_occurrence"),
 )
 
 

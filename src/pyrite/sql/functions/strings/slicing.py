@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from pyrite.model import types as t
-from pyrite.native.sql import fail, let, unless_null
+from pyrite.native.sql import fail, let, trimmed, unless_null
 from pyrite.planner.functions import Apply, define, mismatch, optional, same_as, scalar
 from pyrite.sql.functions.build import Column, ColumnOrName, call, given, literal
-from pyrite.sql.functions.strings.lowering import TEXT_OR_BYTES, in_python, known, not_negative, size_of
+from pyrite.sql.functions.strings.lowering import TEXT_OR_BYTES, in_python, not_negative, size_of
 
 __all__ = [
     "btrim",
@@ -29,7 +29,7 @@ _TO_THE_END = 2**31 - 1
 
 def _substring(call: Apply, value: str, position: str, length: str) -> str:
     kind = call.types[0]
-    start, size = known(call, 1), known(call, 2)
+    start, size = call.known(1), call.known(2)
     if kind == t.STRING and start is not None and size is not None and size >= 0:
         if start >= 0:
             return f"substring({value}, {max(start, 1)}, {size})"
@@ -93,10 +93,10 @@ def overlay(src: ColumnOrName, replace: ColumnOrName, pos: ColumnOrName | int, l
 
 def _split_part(call: Apply, text: str, delimiter: str, number: str) -> str:
     part = f"split_part({text}, {delimiter}, {number})"
-    if not known(call, 1):
+    if not call.known(1):
         whole = f"CASE WHEN {number} IN (1, -1) THEN {text} ELSE '' END"
         part = f"CASE WHEN {delimiter} = '' THEN {unless_null([text, number], whole)} ELSE {part} END"
-    if known(call, 2):
+    if call.known(2):
         return part
     error = fail("INVALID_INDEX_OF_ZERO", "'Parts are counted from 1, or from -1 at the end. There is no part 0.'")
     return f"CASE WHEN {number} = 0 THEN {unless_null([text, delimiter], error)} ELSE {part} END"
@@ -126,9 +126,9 @@ def _substring_index(call: Apply, text: str, delimiter: str, count: str) -> str:
     parts = f"string_split({text}, {delimiter})"
     kept = f"CASE WHEN {count} < 0 THEN {parts}[{count}:] ELSE {parts}[:{count}] END"
     joined = unless_null([text, count], f"concat_ws({delimiter}, {kept})")
-    written = known(call, 1)
+    written = call.known(1)
     if written and not any(written.startswith(written[start:]) for start in range(1, len(written))):
-        return f"split_part({text}, {delimiter}, {count})" if known(call, 2) in (1, -1) else joined
+        return f"split_part({text}, {delimiter}, {count})" if call.known(2) in (1, -1) else joined
     exact = in_python(_up_to_delimiter, call, text, delimiter, count)
     return f"CASE WHEN length({delimiter}) = 1 THEN {joined} ELSE {exact} END"
 
@@ -142,7 +142,7 @@ def substring_index(str: ColumnOrName, delim: str, count: int) -> Column:
 def _trim(call: Apply, *args: str) -> str:
     name, text = call.function.name, args[-1]
     if len(args) == 2:
-        return f"{name}({text}, {args[0]})"
+        return trimmed(name, text, call.known(0)) if call.known(0) else f"{name}({text}, {args[0]})"
     # Most strings have nothing to trim, and the test is three times as fast as trimming.
     return f"CASE WHEN starts_with({text}, ' ') OR ends_with({text}, ' ') THEN {name}({text}, ' ') ELSE {text} END"
 

@@ -7,7 +7,6 @@ from pyrite.model.errors import AnalysisException
 from pyrite.native.sql import fail, quote, unless_null
 from pyrite.planner.functions import Apply, constant, optional, scalar
 from pyrite.sql.functions.build import Column, ColumnOrName, call, given
-from pyrite.sql.functions.strings.lowering import known
 
 __all__ = ["ilike", "like"]
 
@@ -27,7 +26,7 @@ def _checked_type(call: Apply) -> t.DataType:
 
 
 def _like(call: Apply, text: str, pattern: str, *_: str) -> str:
-    escape, written = _escape_of(call), known(call, 1)
+    escape, written = _escape_of(call), call.known(1)
     # DuckDB turns a plain LIKE into prefix and substring searches, but not one with ESCAPE.
     if written is not None and escape not in written:
         return f"{text} LIKE {pattern}"
@@ -61,7 +60,7 @@ def like(str: ColumnOrName, pattern: ColumnOrName, escapeChar: Column | None = N
 
 
 def _ilike(call: Apply) -> str:
-    written = known(call, 1)
+    written = call.known(1)
     # A literal stays one, so that LIKE can specialise on it.
     pattern = "lower(_1)" if written is None else f"'{_as_code_points(written.lower())}'"
     return f"like(lower(_0), {pattern}{', _2' * (len(call.args) > 2)})"

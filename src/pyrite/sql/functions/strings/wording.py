@@ -2,20 +2,15 @@
 
 from __future__ import annotations
 
-from functools import cache
 from itertools import pairwise
 
 from pyrite.model import types as t
 from pyrite.native import sql
-from pyrite.native.kernels import row_kernel
 from pyrite.planner.functions import Apply, constant, define, exactly, mismatch, named, optional, scalar
 from pyrite.sql.functions.build import Column, ColumnOrName, call, given
-from pyrite.sql.functions.strings.lowering import by_row, in_python, or_defaults
+from pyrite.sql.functions.strings.lowering import by_batch, in_python, or_defaults
 
 __all__ = ["jaro_winkler_similarity", "levenshtein", "mask", "quote", "sentences", "soundex"]
-
-# The sound of each letter. H and W have none, and do not separate equal sounds as vowels do.
-_SOUNDS = dict(zip("ABCDEFGHIJKLMNOPQRSTUVWXYZ", "0123012-02245501262301-202", strict=True))
 
 
 def _levenshtein(_: Apply, left: str, right: str, threshold: str | None = None) -> str:
@@ -31,85 +26,27 @@ def levenshtein(left: ColumnOrName, right: ColumnOrName, threshold: int | None =
     return call("levenshtein", left, right, *given(threshold))
 
 
-def _jaro_winkler(left: str, right: str) -> float:
-    if left == right:
-        return 1.0
-    # Spark compares UTF-16 units.
-    short, long = sorted((memoryview(text.encode("utf-16-le")).cast("H").tolist() for text in (left, right)), key=len)
-    reach = max(len(long) // 2 - 1, 0)
-    taken: dict[int, int] = {}
-    for place, unit in enumerate(short):
-        near = range(max(place - reach, 0), min(place + reach + 1, len(long)))
-        partner = next((other for other in near if long[other] == unit and other not in taken), None)
-        if partner is not None:
-            taken[partner] = unit
-    if not taken:
-        return 0.0
-    matches = len(taken)
-    misplaced = sum(unit != taken[other] for unit, other in zip(taken.values(), sorted(taken), strict=True))
-    jaro = (matches / len(short) + matches / len(long) + (matches - misplaced / 2) / matches) / 3
-    prefix = sum(short[:size] == long[:size] for size in range(1, min(len(short), 4) + 1))
-    return jaro + 0.1 * prefix * (1 - jaro)
-
-
-@scalar(takes=[t.STRING, t.STRING], returns=t.DOUBLE, duckdb=by_row(_jaro_winkler), nullable=True)
+@scalar(takes=[t.STRING, t.STRING], returns=t.DOUBLE, duckdb=by_batch("jaro_winkler"), nullable=True)
 def jaro_winkler_similarity(left: ColumnOrName, right: ColumnOrName) -> Column:
     """How alike two strings are, from 0 to 1, with extra weight on a common start."""
     return call("jaro_winkler_similarity", left, right)
 
 
-def _soundex(text: str) -> str:
-    letters = text.encode().upper().decode("latin-1")
-    if letters[:1] not in _SOUNDS:
-        return text
-    code, last = letters[0], _SOUNDS[letters[0]]
-    for letter in letters[1:]:
-        sound = _SOUNDS.get(letter, "0")
-        if sound not in ("-", "0", last):
-            code += sound
-            if len(code) == 4:
-                break
-        last = last if sound == "-" else sound
-    return code.ljust(4, "0")
+def _soundex(call: Apply, text: str) -> str:
+    return f"CASE WHEN regexp_matches({text}, '^[a-zA-Z]') THEN {by_batch('soundex')(call, text)} ELSE {text} END"
 
 
-@scalar(takes=[t.STRING], returns=t.STRING, duckdb=by_row(_soundex))
+@scalar(takes=[t.STRING], returns=t.STRING, duckdb=_soundex)
 def soundex(col: ColumnOrName) -> Column:
     """A letter and three digits that are the same for English names that sound alike."""
     return call("soundex", col)
 
 
-def _has_check_digit(text: str) -> bool:
-    if not text.isdecimal():
-        return False
-    digits = [int(digit) for digit in reversed(text)]
-    return (sum(digits[::2]) + sum(sum(divmod(2 * digit, 10)) for digit in digits[1::2])) % 10 == 0
-
-
-define("luhn_check", takes=[t.STRING], returns=t.BOOLEAN, duckdb=by_row(_has_check_digit), nullable=True)
-
-
-class _MaskTable(dict[int, str]):
-    """A table for `str.translate` that is filled as characters turn up."""
-
-    def __init__(self, upper: str | None, lower: str | None, digit: str | None, other: str | None) -> None:
-        self._by_category, self._other = {"Lu": upper, "Ll": lower, "Nd": digit}, other
-
-    def __missing__(self, code: int) -> str:
-        from unicodedata import category
-
-        return self.setdefault(code, self._by_category.get(category(chr(code)), self._other) or chr(code))
-
-
-_mask_table = cache(_MaskTable)
-
-
-def _masked(masks: tuple[str | None, ...], text: str) -> str:
-    return text.translate(_mask_table(*masks))
+define("luhn_check", takes=[t.STRING], returns=t.BOOLEAN, duckdb=by_batch("has_check_digit"), nullable=True)
 
 
 def _mask(call: Apply, text: str, *_: str) -> str:
-    return row_kernel(_masked, t.STRING, (text, t.STRING), constants=[tuple(map(call.value, range(1, 5)))])
+    return by_batch("masked")(call, text, constants=tuple(map(call.value, range(1, 5))))
 
 
 def _mask_type(call: Apply) -> t.DataType:

@@ -47,8 +47,17 @@ def _listed(fields: Sequence[str]) -> str:
     return f"concat_ws(', ', {', '.join(fields)})"
 
 
+def _date_of(year: str, month: str, day: str) -> str:
+    """NULL for a day that does not exist. TRY alone would do, but takes microseconds for each error."""
+    is_leap = f"CAST({year} % 4 = 0 AND ({year} % 100 <> 0 OR {year} % 400 = 0) AS INTEGER)"
+    last = f"CASE WHEN {month} = 2 THEN 28 + {is_leap} WHEN {month} IN (4, 6, 9, 11) THEN 30 ELSE 31 END"
+    return (
+        f"CASE WHEN {month} BETWEEN 1 AND 12 AND {day} BETWEEN 1 AND {last} THEN make_date({year}, {month}, {day}) END"
+    )
+
+
 def _make_date(call: Apply, *fields: str) -> str:
-    date = f"TRY(make_date({', '.join(fields)}))"
+    date = f"TRY({_date_of(*fields)})"
     return (
         or_fail(date, fields, _OUT_OF_BOUNDS, "'No date has the fields '", _listed(fields), "'.'")
         if call.ansi
@@ -70,7 +79,7 @@ def _in_zone(call: Apply, local: str, zone: Sequence[str]) -> str:
 
 def _from_fields(call: Apply, *args: str) -> str:
     year, month, day, hour, minute, second, *zone = args
-    midnight = f"CAST(make_date({year}, {month}, {day}) AS TIMESTAMP)"
+    midnight = f"CAST({_date_of(year, month, day)} AS TIMESTAMP)"
     local = f"TRY({plus_micros(midnight, t.TIMESTAMP_NTZ, clock_micros(hour, minute, second))})"
     if is_strict(call):
         no_fraction = fail("INVALID_FRACTION_OF_SECOND", "'The 60th second can''t have a fraction.'")

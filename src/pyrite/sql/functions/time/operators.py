@@ -12,7 +12,6 @@ from pyrite.model.expressions import Expr
 from pyrite.model.semantics import Semantics
 from pyrite.native import zones
 from pyrite.native.casts import Mode, cast
-from pyrite.native.kernels import row_kernel
 from pyrite.native.sql import fail, let, unless_null
 from pyrite.planner import coercion
 from pyrite.planner.functions import ANY, Apply, define, mismatch, same_as
@@ -153,8 +152,8 @@ def _scaled_count(of: Operands) -> str:
 
 
 def _scaled_span(of: Operands) -> str:
-    arguments = (of.left, t.CALENDAR_INTERVAL), (of.right, t.DOUBLE)
-    sql = row_kernel(scaled_span, t.CALENDAR_INTERVAL, *arguments, constants=(of.symbol, of.call.ansi, is_try(of.call)))
+    too_long = fail("ARITHMETIC_OVERFLOW", "'The interval is too long.'") if of.call.ansi else None
+    sql = scaled_span(of.symbol, of.left, of.right, "NULL" if is_try(of.call) else too_long)
     return sql if of.symbol == "*" else of.unless_zero(sql, raises=is_strict(of.call))
 
 

@@ -2,20 +2,17 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Callable
 from decimal import Decimal
 
 from pyrite.model import types as t
 from pyrite.model.datetimes import DAY
-from pyrite.model.errors import ArithmeticException
 from pyrite.model.numbers import EXACT
 from pyrite.native import decimals
+from pyrite.native.casts import Mode, cast
 from pyrite.native.kernels import row_kernel
-from pyrite.native.sql import let
+from pyrite.native.sql import bound, let
 from pyrite.native.types import duck_type
-
-Span = tuple[int, int, int]
+from pyrite.sql.functions.time.common import calendar_parts
 
 
 def scaled_count(symbol: str, count: str, kind: t.DataType, number: str, number_type: t.DataType) -> str:
@@ -44,17 +41,19 @@ def _by_wide_decimal(symbol: str, count: int, number: Decimal) -> int | None:
     return result if t.LONG.holds(result) else None
 
 
-def scaled_span(symbol: str, strict: bool, is_try: bool, span: Span, number: float) -> Span | None:
-    """A calendar interval times or over a number. A fraction of a month is dropped; that of a day goes to the time."""
-    months, days, micros = (part * number if symbol == "*" else part / number for part in span)
-    if (strict or is_try) and not (abs(months) < 2**31 and abs(days) < 2**31 and abs(micros) < 2**63):
-        if is_try:
-            return None
-        raise ArithmeticException("The interval is too long.", "ARITHMETIC_OVERFLOW")
-    whole_days = _saturated(days, 32)
-    return _saturated(months, 32), whole_days, _saturated(micros + DAY * (days - whole_days) + 0.5, 64, math.floor)
+def scaled_span(symbol: str, span: str, number: str, when_too_long: str | None) -> str:
+    """A calendar interval times or over a number. A fraction of a month is dropped; that of a day goes to the time.
 
+    Without `when_too_long`, each part stops at its limit.
+    """
 
-def _saturated(number: float, bits: int, whole: Callable[[float], int] = int) -> int:
-    limit = 2 ** (bits - 1)
-    return 0 if math.isnan(number) else whole(max(-limit, min(number, limit - 1)))
+    def build(months: str, days: str, micros: str) -> str:
+        def whole(part: str, kind: t.DataType) -> str:
+            return cast(part, t.DOUBLE, kind, Mode.LEGACY, "UTC")
+
+        time = whole(f"floor({micros} + {DAY} * ({days} - {whole(days, t.INT)}) + 5e-1)", t.LONG)
+        result = f"to_months({whole(months, t.INT)}) + to_days({whole(days, t.INT)}) + to_microseconds({time})"
+        fits = f"abs({months}) < {2**31} AND abs({days}) < {2**31} AND abs({micros}) < {2**63}::DOUBLE"
+        return f"CASE WHEN NOT ({fits}) THEN {when_too_long} ELSE {result} END" if when_too_long else result
+
+    return bound(build, *[f"CAST({part} AS DOUBLE) {symbol} CAST({number} AS DOUBLE)" for part in calendar_parts(span)])

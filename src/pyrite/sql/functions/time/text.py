@@ -57,12 +57,6 @@ def _policy(text: str) -> str:
 PARSER_POLICY = Setting("spark.sql.legacy.timeParserPolicy", "CORRECTED", _policy)
 
 
-def _known(call: Apply, position: int) -> Any:
-    """An argument's value if it is a literal, else None."""
-    written = call.literal(position)
-    return written and written.value
-
-
 def _policy_for(call: Apply, kind: t.DataType) -> str:
     """The types that came after Spark 3 have no legacy parser."""
     is_new = isinstance(kind, t.TimestampNTZType | t.TimeType)
@@ -73,7 +67,7 @@ def _parsed(call: Apply, text: str, pattern: str, target: t.DataType) -> str:
     """NULL where the text does not fit the pattern."""
     from pyrite.native.patterns import parse_sql, parsing, syntax
 
-    policy, known = _policy_for(call, target), _known(call, 1)
+    policy, known = _policy_for(call, target), call.known(1)
     if target == t.DATE and (known is None or set(known) & set(syntax.ZONE_LETTERS)):
         return cast(_parsed(call, text, pattern, t.TIMESTAMP), t.TIMESTAMP, t.DATE, Mode.TRY, call.zone)
     if known is None:
@@ -84,7 +78,7 @@ def _parsed(call: Apply, text: str, pattern: str, target: t.DataType) -> str:
 
 def _known_result(call: Apply, target: t.DataType) -> int | None:
     """The result for text that is a literal. It needs no guard, so a filter that uses it can reach the scan."""
-    values = [_known(call, position) for position in range(len(call.args))]
+    values = [call.known(position) for position in range(len(call.args))]
     if None in values or call.types[0] != t.STRING:
         return None
     if len(values) == 1:
@@ -236,7 +230,7 @@ def to_unix_timestamp(timestamp: ColumnOrName, format: ColumnOrName | None = Non
 def _formatted(call: Apply, value: str, kind: t.DataType, pattern: str) -> str:
     from pyrite.native.patterns import format_sql, printing, syntax
 
-    policy, known = _policy_for(call, kind), _known(call, 1)
+    policy, known = _policy_for(call, kind), call.known(1)
     if kind == t.DATE and (known is None or set(known) & set(syntax.CLOCK_LETTERS + syntax.ZONE_LETTERS)):
         value, kind = cast(value, t.DATE, t.TIMESTAMP, Mode.TRY, call.zone), t.TIMESTAMP
     if known is not None:

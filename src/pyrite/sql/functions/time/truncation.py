@@ -10,11 +10,23 @@ from pyrite.model.datetimes import DAY
 from pyrite.model.expressions import Expr, Literal
 from pyrite.model.semantics import Semantics
 from pyrite.native import zones
-from pyrite.native.kernels import row_kernel
+from pyrite.native.sql import bound, let
+from pyrite.native.types import typed
 from pyrite.planner import constants
 from pyrite.planner.functions import Apply, cast_to, mismatch, same_as, scalar
 from pyrite.sql.functions.build import Column, ColumnOrName, call, given, literal
-from pyrite.sql.functions.time.common import ANY_INSTANT, CLOCK_UNITS, by_name, floor_mod, from_micros, wrong_count
+from pyrite.sql.functions.time.common import (
+    ANY_INSTANT,
+    CLOCK_UNITS,
+    by_name,
+    floor_div,
+    floor_mod,
+    from_micros,
+    on_wall_clock,
+    plus_micros,
+    wall_clock,
+    wrong_count,
+)
 
 __all__ = ["date_trunc", "time_bucket", "trunc"]
 
@@ -73,19 +85,33 @@ def _bucket_arguments(args: Sequence[Expr], semantics: Semantics) -> list[Expr]:
     return [size, cast_to(value, kind, semantics), constants.fold(origin)]
 
 
-def _calendar_bucket(months: int, micros: int, origin: int, zone: str, instant: int) -> int:
-    """The start of the bucket that holds `instant`, where the months and whole days of a size follow the calendar."""
+def _calendar_bucket(value: str, kind: t.DataType, months: int, micros: int, origin: int, zone: str) -> str:
+    """The start of the value's bucket, where the months and whole days of a size follow the calendar."""
+    local_origin = datetimes.to_local(origin, zone)
 
-    def start(number: int) -> int:
-        days, rest = divmod(number * micros, DAY)
-        return datetimes.add_on_wall_clock(origin, number * months, days, zone) + rest
+    def start(number: str) -> str:
+        count = f"{number} * {months}" if months else floor_div(f"({number} * {micros})", DAY)
+        step = f"to_{'months' if months else 'days'}(CAST({count} AS INTEGER))"
+        moved = on_wall_clock(from_micros(f"({origin})", kind), kind, zone, lambda local: f"({local} + {step})")
+        return plus_micros(moved, kind, floor_mod(f"{number} * {micros}", DAY)) if micros % DAY else moved
 
-    number = (instant - origin) // (micros or months * 146_097 * DAY // 4800)
-    while start(number) > instant:
-        number -= 1
-    while start(number + 1) <= instant:
-        number += 1
-    return start(number)
+    def nearest(number: str) -> str:
+        """The wall clock gives the bucket's number, or else that of a neighbour."""
+        before = start(f"({number} - 1)")
+        following = "NULL" if zones.fixed_offset(zone) is not None else start(f"({number} + 1)")
+
+        def choose(guess: str, after: str) -> str:
+            return f"CASE WHEN {guess} > {value} THEN {before} WHEN {after} <= {value} THEN {after} ELSE {guess} END"
+
+        return bound(choose, start(number), typed(following, kind))
+
+    def number_of(local: str) -> str:
+        if not months:
+            return floor_div(f"(epoch_us({local}) - ({local_origin}))", micros)
+        year, month, _ = datetimes.date_of(local_origin // DAY)
+        return bound(lambda n: floor_div(n, months), f"year({local}) * 12 + month({local}) - ({year * 12 + month})")
+
+    return bound(nearest, let(number_of, wall_clock(value, kind, zone)))
 
 
 def _time_bucket(call: Apply, _size: str, value: str, _origin: str) -> str:
@@ -96,7 +122,7 @@ def _time_bucket(call: Apply, _size: str, value: str, _origin: str) -> str:
     months, micros = (size, 0) if isinstance(call.types[0], t.YearMonthIntervalType) else (0, size)
     if micros and (micros < DAY or zones.fixed_offset(zone) is not None):
         return rounded_down(value, call.type, micros, origin)
-    return row_kernel(_calendar_bucket, call.type, (value, call.type), constants=(months, micros, origin, zone))
+    return _calendar_bucket(value, call.type, months, micros, origin, zone)
 
 
 @scalar(takes=_bucket_arguments, returns=same_as(1), duckdb=_time_bucket)

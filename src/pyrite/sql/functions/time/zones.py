@@ -4,16 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from pyrite.model import datetimes
 from pyrite.model import types as t
 from pyrite.model.errors import DateTimeException
 from pyrite.model.semantics import time_zone
 from pyrite.native import zones
-from pyrite.native.kernels import row_kernel
+from pyrite.native.kernels import distinct_kernel
+from pyrite.native.sql import bound, let, unless_null
+from pyrite.native.types import field_of
 from pyrite.planner.functions import Apply, define, scalar
 from pyrite.sql.functions.build import Column, ColumnOrName, call, literal
+from pyrite.sql.functions.time.common import plus_micros
 
 __all__ = ["convert_timezone", "from_utc_timestamp", "to_utc_timestamp"]
+
+_RULES = t.StructType([t.StructField("region", t.STRING), t.StructField("offset", t.LONG)])
 
 
 def _checked(zone: str) -> str:
@@ -24,24 +28,43 @@ def _checked(zone: str) -> str:
     return zone
 
 
-def _shift(convert: Callable[[int, str], int], micros: int, zone: str) -> int:
-    return convert(micros, _checked(zone))
+def _region_and_offset(zone: str) -> tuple[str, int]:
+    offset = zones.fixed_offset(_checked(zone))
+    return (str(time_zone(zone)), 0) if offset is None else ("UTC", offset)
+
+
+def _in_any_zone(convert: Callable[[str, str], str], zone: str, value: str) -> str:
+    """`convert` gets a region and a further offset."""
+    rules = distinct_kernel(_region_and_offset, _RULES, (unless_null([value], zone), t.STRING))
+    return bound(lambda found: convert(field_of(found, 0), field_of(found, 1)), rules)
 
 
 def local_in(call: Apply, position: int, zone: str, instant: str) -> str:
     """The wall-clock time of an instant, in the zone that an argument names. `zone` is that argument's SQL."""
     if (written := call.literal(position)) and written.value is not None:
         return zones.to_local(instant, _checked(written.value))
-    arguments = (instant, t.TIMESTAMP), (zone, t.STRING)
-    return row_kernel(_shift, t.TIMESTAMP_NTZ, *arguments, constants=[datetimes.to_local])
+
+    def convert(value: str) -> str:
+        return _in_any_zone(
+            lambda region, offset: plus_micros(f"timezone({region}, {value})", t.TIMESTAMP_NTZ, offset), zone, value
+        )
+
+    return let(convert, instant)
 
 
 def instant_in(call: Apply, position: int, zone: str, local: str) -> str:
     """The reverse of `local_in`."""
     if (written := call.literal(position)) and written.value is not None:
         return zones.to_instant(local, _checked(written.value))
-    arguments = (local, t.TIMESTAMP_NTZ), (zone, t.STRING)
-    return row_kernel(_shift, t.TIMESTAMP, *arguments, constants=[datetimes.to_instant])
+
+    def convert(value: str) -> str:
+        return _in_any_zone(
+            lambda region, offset: plus_micros(zones.to_instant_in(region, value), t.TIMESTAMP, f"-{offset}"),
+            zone,
+            value,
+        )
+
+    return let(convert, local)
 
 
 @scalar(

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from pyrite.model import types as t
 from pyrite.native.casts import to_text
-from pyrite.native.sql import let, quote
+from pyrite.native.sql import let, quote, trimmed
 from pyrite.storage.formats.csv.dialect import character, separator_of
 from pyrite.storage.formats.csv.tokens import BLANKS
 from pyrite.storage.formats.csv.values import pattern_of
@@ -50,7 +50,7 @@ class Printer:
         is_plain = isinstance(kind, t.NumericType | t.BooleanType | t.DateType) and not pattern
         if not is_plain or self._quotes_all or _PLAIN_CHARACTERS.search(self._separator + self._quote):
             for function in self._trims:
-                text = f"{function}({text}, {quote(BLANKS[1:])})"
+                text = trimmed(function, text, BLANKS[1:])
             text = let(lambda plain: self._quoted(plain, is_first), text)
         null = options.text("nullValue", "")
         null = f"{self._quote}{null}{self._quote}" if self._quotes_all or self._separator in null else null

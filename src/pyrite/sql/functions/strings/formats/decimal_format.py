@@ -69,6 +69,15 @@ def _parse(written: str) -> _Pattern:
     )
 
 
+def plain_layout(written: str) -> tuple[str, range] | None:
+    """For a pattern such as `#,##0.0#`: the separator of thousands, and how many decimals there may be."""
+    match = re.fullmatch(r"(#*,##|#*)0(?:\.(?=.)(0{0,8})(#{0,8}))?", written)
+    if match is None:
+        return None
+    least, optional = len(match[2] or ""), len(match[3] or "")
+    return "," * ("," in written), range(least, least + optional + 1)
+
+
 def with_decimals(value: float | int | Decimal, decimals: int) -> str | None:
     if decimals < 0:
         return None

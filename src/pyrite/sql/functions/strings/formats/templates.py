@@ -10,6 +10,8 @@ from typing import NamedTuple
 from pyrite.model import types as t
 from pyrite.model.errors import AnalysisException, ArithmeticException, IllegalArgumentException
 from pyrite.model.numbers import fit_decimal
+from pyrite.native.sql import bound, unless_null
+from pyrite.native.types import duck_type
 
 _TEMPLATE = re.compile(r"(S|MI|)(\$?)([09,]*)(\.?)([09]*)(S|MI|PR|)")
 # What is wrong with a template in which the pattern is found. The first that is found decides.
@@ -86,33 +88,63 @@ def to_number(text: str, written: str) -> Decimal | None:
     raise IllegalArgumentException(f"{text!r} does not match the format {written!r}.", "INVALID_FORMAT.MISMATCH_INPUT")
 
 
-def to_char(number: Decimal, written: str) -> str:
+def usual_number_sql(text: str, written: str) -> str:
+    """`to_number` for text with no blanks, and no sign but a leading one. NULL for any other."""
     template = parse(written)
-    whole, _, fraction = format(number.copy_abs(), "f").partition(".")
-    whole, fraction = whole.lstrip("0"), fraction.rstrip("0")
-    room = sum(map(len, template.groups))
-    if len(whole) > room or len(fraction) > len(template.fraction):
-        whole, fraction = "#" * room, "#" * len(template.fraction)
-    is_negative = number < 0
-    signs = {"S": "-" if is_negative else "+", "MI": "-" if is_negative else " ", "": ""}
-    signs["PR"] = ">" if is_negative else "  "
-    opening = "<" * (is_negative and template.trailing_sign == "PR")
-    text = opening + signs[template.leading_sign] + template.currency + _grouped(whole.rjust(room), template.groups)
-    # A sign stands next to the digits.
-    text = re.sub("([-+<]+)( +)", r"\2\1", text)
-    if template.point:
-        text = re.sub(" $", "0", text) + (
-            "." + fraction.ljust(len(template.fraction), "0") if template.fraction else " "
+    whole = ""
+    for position, group in enumerate(template.groups):
+        size = len(group)
+        first = rf"\d{{{size}}}" if group.startswith("0") else rf"\d{{1,{size}}}"
+        may_be_first = not any(earlier.startswith("0") for earlier in template.groups[:position])
+        whole = rf"(?:{whole},\d{{{size}}}{f'|{first}' * may_be_first})" if whole else first
+    fraction = rf"(?:\.\d{{1,{len(template.fraction)}}})?" if template.fraction else ""
+    pattern = _SIGN_PATTERNS[template.leading_sign] + re.escape(template.currency) + whole + fraction
+    number = f"TRY_CAST(replace(replace({text}, ',', ''), '$', '') AS {duck_type(template.type)})"
+    return f"CASE WHEN regexp_full_match({text}, '{pattern}') THEN {number} END" if all(template.groups) else "NULL"
+
+
+def to_char_sql(number: str, written: str) -> str:
+    """A number that does not fit is shown as hashes."""
+    template = parse(written)
+    room, decimals = sum(map(len, template.groups)), len(template.fraction)
+
+    def sign(name: str) -> str:
+        negative, positive = {"S": "-+", "MI": "- ", "PR": (">", "  ")}.get(name, ("", ""))
+        return f"if({number} < 0, '{negative}', '{positive}')" if name else "''"
+
+    def padded(whole: str, fraction: str) -> str:
+        digits = f"lpad({whole}, {room}, ' ') || rpad({fraction}, {decimals}, '0')"
+        return f"if(strlen({whole}) > {room} OR strlen({fraction}) > {decimals}, '{'#' * (room + decimals)}', {digits})"
+
+    def laid_out(digits: str) -> str:
+        opening = f"if({number} < 0, '<', '')" if template.trailing_sign == "PR" else "''"
+        start = f"{opening}, {sign(template.leading_sign)}, '{template.currency}'"
+        text = f"concat({start}, {_grouped(digits, template.groups)})"
+        if (template.leading_sign or template.trailing_sign == "PR") and not template.currency:
+            text = rf"regexp_replace({text}, '([-+<]+)( +)', '\2\1')"  # A sign stands next to the digits.
+        if template.point:
+            fraction = f"'.' || {digits}[{room + 1}:]" if decimals else "' '"
+            text = f"regexp_replace({text}, ' $', '0') || {fraction}"
+        return (
+            rf"regexp_replace({text}, '( *)$', {sign(template.trailing_sign)} || '\1')"
+            if template.trailing_sign
+            else text
         )
-    body = text.rstrip(" ")
-    return body + signs[template.trailing_sign] + text[len(body) :]
+
+    def of_text(text: str) -> str:
+        return bound(padded, f"ltrim(split_part({text}, '.', 1), '0')", f"rtrim(split_part({text}, '.', 2), '0')")
+
+    return unless_null([number], bound(laid_out, bound(of_text, f"CAST(abs({number}) AS VARCHAR)")))
 
 
 def _grouped(digits: str, groups: list[str]) -> str:
-    text = ""
+    """A comma follows only a digit."""
+    pieces, end, follows_zeros = [], 0, False
     for group in groups:
-        part, digits = digits[: len(group)], digits[len(group) :]
-        if text:
-            text += "," if text[-1].isdigit() else " "
-        text += part.replace(" ", "0") if group.startswith("0") else part
-    return text
+        if end:
+            is_digit = "<> '#'" if follows_zeros else ">= '0'"
+            pieces.append(f"if({digits}[{end}] {is_digit}, ',', ' ')")
+        part, follows_zeros = f"{digits}[{end + 1}:{end + len(group)}]", group.startswith("0")
+        pieces.append(f"replace({part}, ' ', '0')" if follows_zeros else part)
+        end += len(group)
+    return ", ".join(pieces)

@@ -67,6 +67,8 @@ def extract(text: str, pattern: str, group: int) -> str:
 
 def extract_all(text: str, pattern: str, group: int) -> list[str]:
     compiled = _compiled(pattern, text)
+    if 0 <= group <= compiled.translation.groups:
+        return [match[group] or "" for match in compiled.find_all(text)]
     return [compiled.group(match, group) for match in compiled.find_all(text)]
 
 
