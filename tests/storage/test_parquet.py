@@ -2,6 +2,7 @@
 
 import datetime as dt
 import math
+import os
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -95,6 +96,16 @@ def test_a_file_that_is_replaced_is_looked_at_again(spark, tmp_path):
     assert rows(frame) == [(1, 2)]
     pq.write_table(pa.table({"b": [3], "a": [4]}), tmp_path / "f")
     assert rows(frame) == [(4, 3)]
+
+
+@pytest.mark.parametrize("in_workers", [False, True])
+def test_a_file_that_is_overwritten_and_keeps_its_size_and_time(spark, tmp_path, in_workers):
+    path = tmp_path / "f"
+    for name, start in (("a", 10_000), ("b", 50_000)):
+        pq.write_table(pa.table({name: range(start, start + 20_000)}), path, compression="none", use_dictionary=False)
+        os.utime(path, (1e9, 1e9))
+        frame = spark.read.parquet(path).where(f"{name} >= {start}")
+        assert (frame.rdd if in_workers else frame).count() == 20_000
 
 
 @pytest.mark.parametrize("codec", ["snappy", "gzip", "zstd", "brotli"])

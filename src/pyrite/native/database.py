@@ -16,6 +16,7 @@ from pyrite.engine.cancellation import on_cancel
 from pyrite.model import types as t
 from pyrite.model.errors import PySparkException, PySparkRuntimeError
 from pyrite.native import errors
+from pyrite.native.footer_cache import FooterCache
 from pyrite.native.kernels import Kernel, adopt, find, kernels_in
 from pyrite.native.types import duck_type
 
@@ -57,6 +58,7 @@ class Instance:
         self._connection: Cursor | None = None
         self._idle: list[Cursor] = []
         self._is_closed = False
+        self._footers = FooterCache()
         self._registered: set[str] = set()
 
     def close(self) -> None:
@@ -122,6 +124,7 @@ class Instance:
                 yield batch
 
     def _prepare(self, cursor: Cursor, tables: Mapping[str, Any]) -> None:
+        self._footers.review(cursor)
         for name, table in tables.items():
             cursor.register(name, table)
 

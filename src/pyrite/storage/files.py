@@ -14,6 +14,7 @@ from pyrite.model.errors import AnalysisException, IllegalArgumentException
 from pyrite.model.masking import masked
 from pyrite.model.settings import Setting, boolean
 from pyrite.native.database import Database
+from pyrite.native.footer_cache import watched_stat
 from pyrite.native.literals import literal
 from pyrite.native.sql import quote
 from pyrite.native.types import struct_of, typed
@@ -262,7 +263,7 @@ class _Access:
 
 def _restated(file: File) -> File | None:
     try:
-        status = os.stat(file.path)
+        status = watched_stat(file.path)
     except FileNotFoundError:
         return None
     if (status.st_size, status.st_mtime_ns) == (file.size, file.modified):

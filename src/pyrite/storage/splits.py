@@ -12,6 +12,7 @@ from pyrite.engine.dataset import even_spans
 from pyrite.model import types as t
 from pyrite.model.errors import PySparkException
 from pyrite.native.database import Database
+from pyrite.native.footer_cache import watched_stat
 from pyrite.native.literals import literal
 from pyrite.storage import lines
 from pyrite.storage.files import FileSource, Listing
@@ -215,7 +216,7 @@ def stamps_of(paths: Sequence[str]) -> Stamps:
 
 def _stamp(path: str) -> tuple[int, int] | None:
     try:
-        status = os.stat(path)
+        status = watched_stat(path)
     except FileNotFoundError:
         return None
     return status.st_size, status.st_mtime_ns

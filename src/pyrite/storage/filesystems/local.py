@@ -8,6 +8,7 @@ import stat
 from collections.abc import Callable
 from contextlib import suppress
 
+from pyrite.native.footer_cache import watched_stat
 from pyrite.storage.filesystems.base import Entry, FileSystem
 
 _ABSENT = (FileNotFoundError, NotADirectoryError)
@@ -21,7 +22,7 @@ class Local(FileSystem):
 
     def stat(self, path: str) -> Entry | None:
         try:
-            status = os.stat(path)
+            status = watched_stat(path)
         except _ABSENT:
             return None
         return Entry(path, status.st_size, status.st_mtime_ns, stat.S_ISDIR(status.st_mode))
