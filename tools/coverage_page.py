@@ -19,7 +19,8 @@ CLASSES = {
     "pyspark.sql.streaming": "DataStreamReader DataStreamWriter StreamingQuery StreamingQueryManager",
     "pyspark.streaming": "StreamingContext DStream",
 }
-PACKAGES = ["pyspark.pandas", "pyspark.sql.connect", "pyspark.ml.image", "pyspark.ml.torch", "pyspark.ml.wrapper"]
+PACKAGES = [f"pyspark.{name}" for name in "logger pandas pipelines resource sql.avro sql.connect sql.protobuf".split()]
+PACKAGES += [f"pyspark.ml.{name}" for name in "connect deepspeed image torch tree wrapper".split()]
 
 
 def is_own(module, name):
@@ -73,9 +74,9 @@ def main():
         "# What is and isn't implemented",
         "",
         f"`make coverage` writes this page, by comparing Pyrite's names with those of PySpark {pyrite.__version__}.",
-        "A name that is there may still refuse an option or a form, with an error that says so.",
+        "A name that is there may still refuse an option or a form: see [differences.md](differences.md#missing).",
         "",
-        f"Missing packages include {code(name for name in PACKAGES if not is_importable(name))}.",
+        f"The missing modules are {code(name for name in PACKAGES if not is_importable(name))}.",
         "",
         "| Module or class | Names | Missing |",
         "|---|---|---|",
