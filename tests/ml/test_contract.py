@@ -1,6 +1,9 @@
 """What every supervised learner must do. A new one is found and checked without being listed here."""
 
 import pickle
+import pkgutil
+from importlib import import_module
+from inspect import getmembers, isclass
 
 import numpy as np
 import pytest
@@ -10,12 +13,16 @@ from pyrite.errors import IllegalArgumentException
 from pyrite.ml import Estimator, classification, regression
 from pyrite.ml.tuning import CrossValidator, CrossValidatorModel, ParamGridBuilder
 
-LEARNERS = [
-    kind
-    for module in (classification, regression)
-    for kind in vars(module).values()
-    if isinstance(kind, type) and issubclass(kind, Estimator) and not kind.__abstractmethods__
-]
+
+def learners_of(package):
+    modules = [import_module(each.name) for each in pkgutil.iter_modules(package.__path__, f"{package.__name__}.")]
+    members = [(module, kind) for module in (package, *modules) for _, kind in getmembers(module, isclass)]
+    kinds = dict.fromkeys(kind for module, kind in members if module is package or kind.__module__ == module.__name__)
+    return [kind for kind in kinds if issubclass(kind, Estimator) and not kind.__abstractmethods__]
+
+
+CLASSIFIERS = learners_of(classification)
+LEARNERS = CLASSIFIERS + learners_of(regression)
 VALUES = {"maxIter": 5, "numTrees": 3, "layers": [3, 4, 2], "classifier": classification.NaiveBayes(), "seed": 1}
 
 
@@ -27,7 +34,7 @@ def made(kind):
 def frame_for(spark, ml, kind, change=None, **options):
     draw = np.random.default_rng(0)
     x = draw.random((60, 3)) * (draw.random((60, 3)) < 0.8)
-    label = (x[:, 0] + draw.random(60) > 0.9) + (0.0 if kind in vars(classification).values() else 1.0)
+    label = (x[:, 0] + draw.random(60) > 0.9) + (0.0 if kind in CLASSIFIERS else 1.0)
     if change is not None:
         x[7] = change
     return examples(spark, ml, x, label=label, censor=np.arange(60) % 3 * 1.0 // 2, **options)

@@ -15,7 +15,10 @@ from cassandra.protocol import ReadTimeoutErrorMessage, WriteTimeoutErrorMessage
 from pyrite.errors import IllegalArgumentException, PySparkException
 from pyrite.sql import datasource as ds
 from pyrite.sql.types import StructField, StructType
-from pyrite.storage.stores import cassandra, hbase
+from pyrite.storage.stores.cassandra.store import Retries, token_ranges
+from pyrite.storage.stores.cassandra.values import from_driver, spark_type, to_driver
+from pyrite.storage.stores.hbase.columns import parse_mapping
+from pyrite.storage.stores.hbase.store import overlap, wanted_keys
 from pyrite.storage.stores.rows import batches_of
 
 UUID = "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11"
@@ -27,7 +30,7 @@ def test_token_ranges_hold_each_token_once():
     rng = random.Random(0)
     for _ in range(200):
         ring, least = rng.sample(range(-20, 20), rng.randrange(1, 6)), rng.randrange(1, 9)
-        ranges = cassandra.token_ranges(ring, (-20, 19), least)
+        ranges = token_ranges(ring, (-20, 19), least)
         assert [token for low, high in ranges for token in range(low + 1, high + 1)] == list(range(-19, 20))
         assert len(ranges) >= least
         assert not [token for token in ring for low, high in ranges if low < token < high]
@@ -54,23 +57,23 @@ def test_token_ranges_hold_each_token_once():
 )
 def test_cassandras_types(marshal, kind, value):
     cql = cqltypes.lookup_casstype(marshal)
-    schema = StructType([StructField("c", cassandra.spark_type(cql))])
+    schema = StructType([StructField("c", spark_type(cql))])
     assert schema[0].dataType.simpleString() == kind
-    stored = cql.from_binary(cql.to_binary(cassandra.to_driver(value, cql), 4), 4)
-    table = pa.Table.from_batches(batches_of([[cassandra.from_driver(stored, cql)]], schema))
+    stored = cql.from_binary(cql.to_binary(to_driver(value, cql), 4), 4)
+    table = pa.Table.from_batches(batches_of([[from_driver(stored, cql)]], schema))
     assert table["c"].to_pylist() == [value]
 
 
 def test_a_double_in_a_decimal_of_cassandra_has_its_short_digits():
     cql = cqltypes.DecimalType
-    assert cql.from_binary(cql.to_binary(cassandra.to_driver(0.1, cql), 4), 4) == Decimal("0.1")
+    assert cql.from_binary(cql.to_binary(to_driver(0.1, cql), 4), 4) == Decimal("0.1")
 
 
 @pytest.mark.parametrize("kind", [ReadTimeoutErrorMessage, WriteTimeoutErrorMessage])
 def test_a_request_on_which_a_replica_of_cassandra_times_out_is_repeated(kind):
     """The driver's own request asks the policy, and is answered with a timeout each time."""
     session = MagicMock()
-    request = ResponseFuture(session, Mock(), Mock(), None, retry_policy=cassandra.Retries(3))
+    request = ResponseFuture(session, Mock(), Mock(), None, retry_policy=Retries(3))
     for _ in range(4):
         request._set_result(None, None, None, kind(0, "", {"consistency": 1, "write_type": 0} | RESPONSES))
     assert session.submit.call_count == 3
@@ -90,14 +93,14 @@ def test_a_request_on_which_a_replica_of_cassandra_times_out_is_repeated(kind):
     ],
 )
 def test_hbases_cells(kind, value, data):
-    key, column = hbase.parse_mapping(f"id STRING :key, c {kind} family:a:b")
+    key, column = parse_mapping(f"id STRING :key, c {kind} family:a:b")
     assert (key.cell, column.cell) == (None, b"family:a:b")
     assert (column.encode(value), column.decode(data)) == (data, value)
 
 
 def test_a_cell_of_another_width_is_named():
     with pytest.raises(PySparkException, match="`n` does not fit"):
-        hbase.parse_mapping("n INT f:n")[0].decode(b"12345")
+        parse_mapping("n INT f:n")[0].decode(b"12345")
 
 
 def test_hbases_schema_needs_no_server(spark):
@@ -110,7 +113,7 @@ def test_hbases_schema_needs_no_server(spark):
 
 
 def test_key_ranges_hold_every_key_that_passes():
-    (key,) = hbase.parse_mapping("id STRING :key")
+    (key,) = parse_mapping("id STRING :key")
     words = ["", "a", "a\0", "ab", "b", "é", "😀"]
     tests = {
         ds.EqualTo: str.__eq__,
@@ -123,8 +126,8 @@ def test_key_ranges_hold_every_key_that_passes():
     rng = random.Random(0)
     for _ in range(300):
         filters = [rng.choice(list(tests))(("id",), rng.choice(words)) for _ in range(2)]
-        wanted = hbase.wanted_keys(key, filters)
+        wanted = wanted_keys(key, filters)
         for word in words:
             if all(tests[type(each)](word, each.value) for each in filters):
-                assert hbase.overlap(wanted, (word.encode(), word.encode() + b"\0"))
-    assert hbase.wanted_keys(key, [ds.In(("id",), ("b", "a"))]) == (b"a", b"b\0")
+                assert overlap(wanted, (word.encode(), word.encode() + b"\0"))
+    assert wanted_keys(key, [ds.In(("id",), ("b", "a"))]) == (b"a", b"b\0")

@@ -146,7 +146,7 @@ def check_function(written: str, place: Place, report: Report) -> None:
 
 def check_source(source: str, place: Place, report: Report) -> None:
     name = providers.provider_name(source)
-    is_there = providers.is_store(source, {}) or name in (*formats._CLASSES, *sources._SOURCES, *sinks._SINKS)
+    is_there = providers.is_store(source, {}) or name in (*formats.NAMES, *sources._SOURCES, *sinks._SINKS)
     if not is_there and HOLE not in source:
         report.add(place, f"Pyrite does not implement the data source {source}.", unless=("source", source.lower()))
 

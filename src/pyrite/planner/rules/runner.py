@@ -14,19 +14,15 @@ from pyrite.planner.rules.pivots import pivot_in_two_steps
 from pyrite.planner.rules.prune import prune_columns
 from pyrite.planner.rules.pushdown import push_filters
 from pyrite.planner.rules.python import extract_python
-from pyrite.planner.rules.simplify import flatten_unions, merge_limits, use_ungrouped_forms
+from pyrite.planner.rules.simplify import SIMPLIFICATIONS, Rule, use_ungrouped_forms
 from pyrite.planner.rules.sources import filter_sources, limit_sources
 from pyrite.planner.rules.traversal import bottom_up
-
-Rule = Callable[[Plan], Plan]
-"""Rewrites one node. It returns the same object where it does not apply."""
 
 OPTIMIZER = Setting("spark.pyrite.sql.optimizer.enabled", "true", boolean)
 
 _MAX_ROUNDS = 20
 _NODE_RULES: list[Rule] = [
-    flatten_unions,
-    merge_limits,
+    *SIMPLIFICATIONS,
     prune_partitions,
     filter_sources,
     limit_sources,

@@ -2,11 +2,25 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from pyrite.model.expressions import OuterReference
 from pyrite.planner.calls import Apply
 from pyrite.planner.plans import Aggregate, Limit, Plan, Union
 
+Rule = Callable[[Plan], Plan]
+"""Rewrites one node. It returns the same object where it does not apply."""
 
+SIMPLIFICATIONS: list[Rule] = []
+
+
+def simplification(rule: Rule) -> Rule:
+    """Has it run on each node, inputs first. They run in the order in which they stand here."""
+    SIMPLIFICATIONS.append(rule)
+    return rule
+
+
+@simplification
 def flatten_unions(plan: Plan) -> Plan:
     """A union that was built in a loop becomes one node, and so one flat UNION ALL."""
     if not isinstance(plan, Union) or not any(isinstance(child, Union) for child in plan.inputs):
@@ -15,6 +29,7 @@ def flatten_unions(plan: Plan) -> Plan:
     return Union(tuple(inputs), plan.columns)
 
 
+@simplification
 def merge_limits(plan: Plan) -> Plan:
     match plan:
         case Limit(int(outer), 0, Limit(inner, offset, child)):

@@ -1,14 +1,15 @@
-"""Opens any file format or store by its name. A store's module is imported when it is first used."""
+"""Opens any file format or store by its name. Each folder here exports a `Store`."""
 
 from __future__ import annotations
 
 import importlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from pyrite.model import types as t
 from pyrite.model.errors import IllegalArgumentException, PySparkImportError
-from pyrite.storage import formats
+from pyrite.storage import folders, formats
 from pyrite.storage.files import open_files
 from pyrite.storage.options import Options
 from pyrite.storage.paths import PathLike
@@ -20,16 +21,7 @@ if TYPE_CHECKING:
 Registered = Mapping[str, Callable[[Options], "Store"]]
 """The data sources that a SparkSession's program has registered, by their names in lower case."""
 
-# Each but jdbc is named after the extra that has its client.
-_STORES = {
-    "delta": "delta.Delta",
-    "iceberg": "iceberg.Iceberg",
-    "jdbc": "jdbc.Jdbc",
-    "dynamodb": "dynamodb.DynamoDb",
-    "cassandra": "cassandra.Cassandra",
-    "hbase": "hbase.HBase",
-    "kafka": "kafka.Kafka",
-}
+_STORES = folders.names_beside(__file__)
 
 
 def provider_name(source: str) -> str:
@@ -78,20 +70,27 @@ def open_source(
         return store.source(schema)
 
 
-def missing_extra(extra: str) -> PySparkImportError:
-    return PySparkImportError(f"This data source needs Pyrite's extra `{extra}`.", "PACKAGE_NOT_INSTALLED")
-
-
-def _store_class(name: str) -> type[Store]:
-    return load_class(f"{__package__}.{_STORES[name]}", name)
-
-
-def load_class(path: str, extra: str) -> Any:
-    """A class by its full name. `extra` has the clients that its module imports."""
-    module, _, class_name = path.rpartition(".")
+@contextmanager
+def needing(extra: str) -> Iterator[None]:
+    """Around the import of a module whose client that extra has."""
     try:
-        return getattr(importlib.import_module(module), class_name)
+        yield
     except ModuleNotFoundError as error:
         if (error.name or "").startswith("pyrite"):
             raise
-        raise missing_extra(extra) from None
+        message = f"This data source needs Pyrite's extra `{extra}`."
+        raise PySparkImportError(message, "PACKAGE_NOT_INSTALLED") from None
+
+
+def _store_class(name: str) -> type[Store]:
+    from pyrite.storage.stores.base import Store
+
+    with needing(name):
+        return folders.class_in("pyrite.storage.stores", name, Store)
+
+
+def load_class(path: str, extra: str) -> Any:
+    """A class by its full name."""
+    module, _, class_name = path.rpartition(".")
+    with needing(extra):
+        return getattr(importlib.import_module(module), class_name)

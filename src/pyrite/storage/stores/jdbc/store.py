@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import importlib
 import json
 import re
 from collections.abc import Hashable, Iterator, Sequence
@@ -23,7 +22,7 @@ from pyrite.storage.stores.filters import Filter
 from pyrite.storage.stores.jdbc.dialect import Column, Dialect, quoted
 from pyrite.storage.stores.jdbc.ranges import range_conditions
 from pyrite.storage.stores.jdbc.writing import TableSink, listed_types
-from pyrite.storage.stores.providers import missing_extra
+from pyrite.storage.stores.providers import load_class
 from pyrite.storage.stores.rows import misfit
 
 _DIALECTS = {"postgresql": "PostgreSql", "sqlite": "Sqlite"}
@@ -37,11 +36,7 @@ def _open_dialect(url: str, options: Options) -> Dialect:
     name = match[1]
     if name not in _DIALECTS:
         raise not_implemented(f"JDBC for the database {name} (there are {' and '.join(_DIALECTS)})")
-    try:
-        module = importlib.import_module(f"{__package__}.{name}")
-    except ModuleNotFoundError:
-        raise missing_extra(name) from None
-    return getattr(module, _DIALECTS[name])(url, options)
+    return load_class(f"{__package__}.{name}.{_DIALECTS[name]}", name)(url, options)
 
 
 class Jdbc(Store):

@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-import datetime as dt
 import ssl
-import uuid
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from decimal import Decimal
 from functools import partial
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -18,7 +15,6 @@ from cassandra import ConsistencyLevel
 from cassandra.auth import PlainTextAuthProvider
 from cassandra.cluster import EXEC_PROFILE_DEFAULT, Cluster, ExecutionProfile
 from cassandra.concurrent import execute_concurrent_with_args
-from cassandra.cqltypes import TupleType, UserType
 from cassandra.metadata import protect_name
 from cassandra.policies import DCAwareRoundRobinPolicy, RetryPolicy, TokenAwarePolicy
 from cassandra.query import UNSET_VALUE, tuple_factory
@@ -30,97 +26,16 @@ from pyrite.storage.commit import SaveMode
 from pyrite.storage.options import Options
 from pyrite.storage.stores import filters as f
 from pyrite.storage.stores.base import Sink, Splits, Store
+from pyrite.storage.stores.cassandra.values import CqlType, from_driver, spark_type, to_driver
 from pyrite.storage.stores.rows import batches_of
 
-CqlType = Any
-"""One of the driver's classes in `cassandra.cqltypes`."""
 Range = tuple[int, int]
 """The tokens above the first, up to and with the second."""
 
 _PREFIX = "spark.cassandra."
 # No key has the lowest token.
 _RINGS = {"Murmur3Partitioner": (-(1 << 63), (1 << 63) - 1), "RandomPartitioner": (-1, 1 << 127)}
-_TYPES: dict[str, t.DataType] = {
-    **dict.fromkeys(("ascii", "text", "varchar", "inet", "uuid", "timeuuid"), t.STRING),
-    **dict.fromkeys(("bigint", "counter", "time"), t.LONG),
-    "boolean": t.BOOLEAN,
-    "tinyint": t.BYTE,
-    "smallint": t.SHORT,
-    "int": t.INT,
-    "float": t.FLOAT,
-    "double": t.DOUBLE,
-    "decimal": t.DecimalType(38, 18),
-    "varint": t.DecimalType(38, 0),
-    "blob": t.BINARY,
-    "date": t.DATE,
-    "timestamp": t.TIMESTAMP,
-}
 _KEYS_TO_LOOK_UP = ("text", "varchar", "tinyint", "smallint", "int", "bigint")
-
-
-def _field_names(cql: CqlType) -> Sequence[str]:
-    """Those of a user's type, or of a tuple."""
-    return cql.fieldnames if issubclass(cql, UserType) else [str(n) for n in range(len(cql.subtypes))]
-
-
-def spark_type(cql: CqlType) -> t.DataType:
-    inner = [spark_type(subtype) for subtype in cql.subtypes]
-    if issubclass(cql, TupleType):
-        return t.StructType(list(map(t.StructField, _field_names(cql), inner)))
-    if cql.typename in ("list", "set"):
-        return t.ArrayType(inner[0])
-    if cql.typename == "map":
-        return t.MapType(inner[0], inner[1])
-    if cql.typename not in _TYPES:
-        raise not_implemented(f"Cassandra's type {cql.typename}")
-    return _TYPES[cql.typename]
-
-
-def from_driver(value: Any, cql: CqlType) -> Any:
-    if value is None:
-        return None
-    if issubclass(cql, TupleType):
-        return tuple(map(from_driver, value, cql.subtypes))
-    match cql.typename:
-        case "list" | "set":
-            return [from_driver(each, cql.subtypes[0]) for each in value]
-        case "map":
-            return {from_driver(k, cql.subtypes[0]): from_driver(v, cql.subtypes[1]) for k, v in value.items()}
-        case "uuid" | "timeuuid":
-            return str(value)
-        case "varint":
-            return Decimal(value)
-        case "date":
-            return value.date()
-        case "time":
-            return value.nanosecond_time
-        case "timestamp":
-            # The driver counts seconds in a float, which is some microseconds off in far years.
-            return value.replace(tzinfo=dt.UTC, microsecond=0) + dt.timedelta(microseconds=round(value.microsecond, -3))
-    return value
-
-
-def to_driver(value: Any, cql: CqlType) -> Any:
-    """`value` is as Arrow gives it."""
-    if value is None:
-        return None
-    if issubclass(cql, TupleType):
-        parts = [value[name] for name in cql.fieldnames] if issubclass(cql, UserType) else list(value.values())
-        if not len(value) == len(parts) == len(cql.subtypes):
-            raise ValueError(f"The fields {list(value)} are not those of Cassandra's {cql.typename}.")
-        return tuple(map(to_driver, parts, cql.subtypes))
-    match cql.typename:
-        case "list" | "set":
-            return [to_driver(each, cql.subtypes[0]) for each in value]
-        case "map":
-            return {to_driver(k, cql.subtypes[0]): to_driver(v, cql.subtypes[1]) for k, v in value}
-        case "uuid" | "timeuuid":
-            return uuid.UUID(value)
-        case "varint" if value == int(value):
-            return int(value)
-        case "decimal" if isinstance(value, float):
-            return Decimal(repr(value))  # The driver would write 0.1 with 55 digits.
-    return value
 
 
 def token_ranges(ring: Sequence[int], whole: Range, least: int) -> list[Range]:

@@ -1,0 +1,3 @@
+"""The format `binaryFile`."""
+
+from pyrite.storage.formats.binaryfile.format import BinaryFile

@@ -1,0 +1,3 @@
+"""The format `hive`."""
+
+from pyrite.storage.formats.hive.format import HiveText

@@ -1,0 +1,3 @@
+"""The format `libsvm`."""
+
+from pyrite.storage.formats.libsvm.format import LibSvm

@@ -1,0 +1,3 @@
+"""The format `orc`."""
+
+from pyrite.storage.formats.orc.format import Orc

@@ -1,0 +1,3 @@
+"""The format `text`."""
+
+from pyrite.storage.formats.text.format import Text

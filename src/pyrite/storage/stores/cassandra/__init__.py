@@ -1,0 +1,3 @@
+"""The format `cassandra`."""
+
+from pyrite.storage.stores.cassandra.store import Cassandra

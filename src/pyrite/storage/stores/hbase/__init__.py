@@ -1,0 +1,3 @@
+"""The format `hbase`."""
+
+from pyrite.storage.stores.hbase.store import HBase
