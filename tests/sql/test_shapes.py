@@ -7,7 +7,7 @@ from decimal import Decimal
 
 import pytest
 
-from pyrite.sql import Window
+from pyrite.sql import Row, Window
 from pyrite.sql import functions as F
 
 ROWS = [(n, n % 7 or None, n * n % 41 or None, n % 5 or None, f"s{n % 11}") for n in range(1500)]
@@ -111,3 +111,37 @@ def test_long_lists_of_literals(spark, values):
 def test_renamings_apply_one_after_another(spark):
     frame = spark.createDataFrame([(1, 2, 3)], "a int, B int, c int")
     assert frame.withColumnsRenamed({"a": "b", "b": "x", "x": "y", "c": "a", "A": "z"}).columns == ["y", "y", "z"]
+
+
+@pytest.mark.parametrize(
+    "keys", [[*range(60, -9, -1), 3], [f"{letter}{n}" for letter in "sé\U0001f600\uffff" for n in range(20)]]
+)
+def test_a_long_case_takes_the_first_branch_that_matches(large, keys):
+    name, position = ("kind", 2) if isinstance(keys[0], int) else ("s", 4)
+    case = F.when(F.col(name) == keys[0], 0)
+    for n, key in enumerate(keys[1:], 1):
+        case = case.when(F.col(name) == key, n)
+    found = [keys.index(row[position]) if row[position] in keys else None for row in ROWS]
+    expected = [(place, row[3] if place is None else place) for place, row in zip(found, ROWS, strict=True)]
+    assert [tuple(row) for row in large.select(case, case.otherwise(F.col("x"))).collect()] == expected
+
+
+@pytest.mark.parametrize("word", ["EXISTS", "NOT EXISTS"])
+def test_exists_with_an_inequality(spark, large, word):
+    inner = "SELECT 1 FROM {t} b WHERE b.id < 30 AND a.kind = b.kind AND a.x <> b.x"
+    found = spark.sql(f"SELECT id FROM {{t}} a WHERE key > 1 AND {word} ({inner})", t=large).collect()
+
+    def exists(a):
+        return any(a[2] and a[2] == b[2] and a[3] and b[3] and a[3] != b[3] for b in ROWS[:30])
+
+    assert [row.id for row in found] == [a[0] for a in ROWS if (a[1] or 0) > 1 and exists(a) == (word == "EXISTS")]
+
+
+def test_the_types_of_nested_values_are_those_of_all_rows(spark):
+    rows = [
+        ([Row(a=None, b=1)], {"k": []}, None),
+        ([Row(a=0.5, b=None)], {}, (1, "x")),
+        (None, {"k": [True]}, (2, None)),
+    ]
+    kinds = "struct<_1:array<struct<a:double,b:bigint>>,_2:map<string,array<boolean>>,_3:struct<_1:bigint,_2:string>>"
+    assert spark.createDataFrame(rows).schema.simpleString() == kinds

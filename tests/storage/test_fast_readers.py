@@ -76,3 +76,26 @@ def test_json(spark, tmp_path, monkeypatch):
             patch.setattr(json_format.Uniform, "check", lambda *_: None)
             expected = outcome(lambda: spark.read.json(tmp_path, **options))  # noqa: B023
         assert outcome(lambda: spark.read.json(tmp_path, **options)) == expected, odd  # noqa: B023
+
+
+def test_json_with_many_fields(spark, tmp_path, monkeypatch):
+    rng = random.Random(0)
+    schema = "n int, s string, x double, b boolean, o struct<v: array<long>>"
+    usual = {"n": "5", "s": '"é"', "x": "0.1", "b": "true", "o": '{"v": [1, null]}', "unread": "[{}]"}
+    lines = ["", "[]", "null", '[{"n": 1}, {"n": 2}]', '{"n": 1} {"n": 2}', '{"s": "a}\n{"}', "{'n': 1}", ' {"n": 1} ']
+    lines += [f'{{"{key}": {odd}}}' for key in usual for odd in [*ODD_VALUES, "Inf", '"\\udc00"', "3000000000"]]
+
+    def outcomes(lines, **options):
+        (tmp_path / "a.json").write_text("\n".join(lines))
+        for few in (0, 100):
+            monkeypatch.setattr(json_format, "_FEW_LEAVES", few)
+            yield outcome(lambda: spark.read.json(tmp_path, schema, **options))
+
+    def records(count):
+        members = ([f'"{key}": {text}' for key, text in usual.items() if rng.random() < 0.8] for _ in range(count))
+        return ["{" + ", ".join(some) + "}" for some in members]
+
+    mixed = [line for odd in lines for line in (*records(16), odd)]
+    for options in ({"mode": "PERMISSIVE"}, {"mode": "DROPMALFORMED"}, {}):
+        wide, narrow = outcomes(mixed, **options)
+        assert wide == narrow

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence, Sized
 from typing import TYPE_CHECKING, Any
 
 from pyrite.engine.dataset import Dataset
@@ -114,7 +114,7 @@ class ArrowRows(_Local):
 def local_columns(columns: Sequence[Sequence[Any]], length: int, schema: t.StructType, num_partitions: int) -> Source:
     """A source of values that are in their internal form."""
     kinds = [field.dataType for field in schema]
-    if length * max(len(kinds), 1) <= _MAX_INLINE_VALUES:
+    if length * max(len(kinds), 1) <= _MAX_INLINE_VALUES and _are_short(columns):
         # With no rows, one of NULLs gives the columns their types.
         cells = [
             [literal(value, kind) for value in column or [None]] for column, kind in zip(columns, kinds, strict=True)
@@ -134,6 +134,18 @@ def local_columns(columns: Sequence[Sequence[Any]], length: int, schema: t.Struc
         for start, piece in zip(starts, pieces, strict=True)
     ]
     return ArrowRows(pa.Table.from_batches(batches), schema, num_partitions)
+
+
+def _are_short(values: Iterable[Any]) -> bool:
+    """Whether they may fit in a statement. It looks no further than it takes to tell."""
+    room, unvisited = _MAX_INLINE_BYTES, list(values)
+    while unvisited:
+        if isinstance(value := unvisited.pop(), Sized):
+            if (room := room - len(value)) < 0:
+                return False
+            if isinstance(value, list | tuple | dict):
+                unvisited += value.items() if isinstance(value, dict) else value
+    return True
 
 
 class DatasetRows(Source):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from typing import Any
 
@@ -151,6 +151,17 @@ def _has_few_brackets(text: str, most: int) -> str:
 
 def outline_of(shape: Shape) -> str:
     return json.dumps(shape, default=lambda kind: kind.simpleString())
+
+
+def new_parts(outlines: Iterable[str]) -> Iterator[str]:
+    """Outlines that merge to the same shape. Where fields are many and some are null, nearly all outlines differ."""
+    known: dict[str, Any] = {}
+    for outline in outlines:
+        if isinstance(members := json.loads(outline), dict):
+            new = {key: part for key, part in members.items() if key not in known or known[key] != part != "NULL"}
+            known |= new
+            if new:
+                yield json.dumps(new)
 
 
 def shape_in_outline(outline: str) -> Shape:

@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
-from pyrite.model.expressions import Expr
+from pyrite.model.expressions import Expr, OuterReference
 from pyrite.model.tree import new_id
 from pyrite.native.sql import fail
 from pyrite.planner import plans as p
-from pyrite.planner.calls import Apply
+from pyrite.planner.calls import Apply, Cast, Subquery
 from pyrite.planner.codegen.relation import ASCENDING, Need, Order, Relation, guarded, new_alias
-from pyrite.planner.operators.logic import conjuncts
+from pyrite.planner.operators.logic import conjuncts, filtered, implied
 from pyrite.planner.partitions import observed_partitions
 
 if TYPE_CHECKING:
     from pyrite.planner.codegen.generator import Generator
+
+_COMPARING = ("=", "<=>", "<", "<=", ">", ">=", "between", "not", "and", "or", "isnull", "isnotnull")
 
 
 def _left_key(condition: Expr, join: p.Join) -> Expr | None:
@@ -42,6 +44,9 @@ def join(generator: Generator, plan: p.Join, need: Need) -> Relation:
     parts = [] if plan.condition is None else conjuncts(plan.condition)
     keys = {part: key for part in parts if (key := _left_key(part, plan))}
     conditions = [lowerer.lower(part) for part in keys]
+    if plan.how == "inner":
+        # DuckDB finds these by itself only in a WHERE.
+        conditions += [lowerer.lower(test) for side in plan.children for test in implied(parts, side.ids)]
     conditions += guarded([lowerer.lower(part) for part in parts if part not in keys])
     if plan.how == "inner" and not conditions:
         relation.source = f"{left.source} CROSS JOIN {right_source}"
@@ -53,6 +58,54 @@ def join(generator: Generator, plan: p.Join, need: Need) -> Relation:
         relation.order = _usual_order(plan, keys, relation, left, right, generator)
     relation.keep(column.id for column in plan.output)
     return relation
+
+
+class SemiJoin(NamedTuple):
+    """A test with EXISTS, as a join, which stops at a row's first match.
+
+    Unless only equalities tie the subquery to the row, DuckDB's own plan finds every match.
+    """
+
+    how: str
+    test: Subquery
+    rows: p.Plan
+    ties: list[Expr]
+    """The conditions that read the outer row."""
+
+    @classmethod
+    def of(cls, condition: Expr) -> SemiJoin | None:
+        is_negated = isinstance(condition, Apply) and condition.function.name == "not"
+        test = condition.children[0] if is_negated else condition
+        if not isinstance(test, Subquery) or test.kind != "exists":
+            return None
+        inner = test.plan
+        while isinstance(inner, p.Project):
+            inner = inner.child
+        if not isinstance(inner, p.Filter) or inner.subqueries or not inner.condition.is_deterministic:
+            return None
+        parts = conjuncts(inner.condition)
+        ties = [part for part in parts if part.find(OuterReference)]
+        is_tied_below = any(expr.find(OuterReference) for node in inner.child.walk() for expr in node.expressions)
+        has_only_keys = all(isinstance(tie, Apply) and tie.function.name == "=" for tie in ties)
+        if is_tied_below or has_only_keys or not all(map(_only_compares, [*ties, *test.bindings])):
+            return None
+        rows = filtered(inner.child, [part for part in parts if part not in ties])
+        return cls("ANTI" if is_negated else "SEMI", test, rows, ties)
+
+    def applied(self, generator: Generator, relation: Relation) -> Relation:
+        left, right = relation.as_table(), generator.relation(self.rows, Need()).nested()
+        lowerer = generator.correlated(self.test.bindings, generator.lowerer(left)).lowerer(right)
+        left.source += f" {self.how} JOIN {right.source} ON {' AND '.join(map(lowerer.lower, self.ties))}"
+        left.is_join = True
+        return left
+
+
+def _only_compares(expr: Expr) -> bool:
+    """Then it can't raise, and so needs no guard."""
+    return all(
+        part.function.name in _COMPARING if isinstance(part, Apply) else not isinstance(part, Cast | Subquery)
+        for part in expr.walk()
+    )
 
 
 def _usual_order(

@@ -191,8 +191,14 @@ class Generator:
         relation = self.relation(plan.child, need)
         if not all(map(is_repeatable, relation.conditions)):
             relation = relation.nested()
-        relation, conditions = self.lower(relation, conjuncts(plan.condition))
+        parts = conjuncts(plan.condition)
+        joins: list[combining.SemiJoin] = []
+        while parts and not self.is_correlated and (semi := combining.SemiJoin.of(parts[-1])):
+            parts, joins = parts[:-1], [semi, *joins]
+        relation, conditions = self.lower(relation, parts)
         relation.conditions += guarded(conditions, relation.conditions)
+        for semi in joins:
+            relation = semi.applied(self, relation)
         return relation
 
     def _sort(self, plan: p.Sort, need: Need) -> Relation:

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial, reduce
+from typing import Any
 
 from pyrite.model import types as t
-from pyrite.model.expressions import Expr, Literal
+from pyrite.model.expressions import Attribute, Expr, Literal
 from pyrite.model.semantics import ANY_SEMANTICS, Semantics
 from pyrite.native.ordering import sort_key
 from pyrite.native.sql import can_raise
@@ -15,12 +16,14 @@ from pyrite.planner import coercion
 from pyrite.planner.calls import as_literal, listed
 from pyrite.planner.functions import ANY, COMMON, Apply, cast_to, define, mismatch, repeated, same_as, to_common
 from pyrite.planner.functions.parameters import is_orderable
-from pyrite.planner.functions.registry import Function
+from pyrite.planner.functions.registry import FUNCTIONS, Function
 from pyrite.planner.operators.arithmetic import decimal_operand, operand_mismatch
 from pyrite.planner.plans import Filter, Plan
 
 # DuckDB compares a value with each item of a list in turn. Past this length a hash join is faster.
 _MAX_IN_LIST = 32
+_FEW_BRANCHES = 16
+_COMPARISONS = ("=", "<", "<=", ">", ">=", "in", "between")
 
 
 def comparable(symbol: str, args: Sequence[Expr], semantics: Semantics) -> list[Expr]:
@@ -130,6 +133,28 @@ def filtered(plan: Plan, conditions: Sequence[Expr]) -> Plan:
     return Filter(conjunction(conditions), plan) if conditions else plan
 
 
+def implied(conditions: Sequence[Expr], ids: frozenset[int]) -> list[Expr]:
+    """What some ORs say of these columns alone: `(a = 1 AND x = 2) OR (a = 3 AND x = 4)` has `a = 1 OR a = 3`."""
+    found = []
+    for condition in conditions:
+        branches = [[test for test in conjuncts(each) if _is_plain(test, ids)] for each in conjuncts(condition, OR)]
+        if len(branches) > 1 and all(branches):
+            found.append(conjunction([conjunction(tests) for tests in branches], OR))
+    return found
+
+
+def _is_plain(test: Expr, ids: frozenset[int]) -> bool:
+    """Whether it compares one of the columns with constants, and so can't fail for a row that would not be joined."""
+    if not isinstance(test, Apply) or test.function.name not in _COMPARISONS:
+        return False
+    column, *others = test.args
+    return isinstance(column, Attribute) and column.id in ids and all(_is_like(other, column) for other in others)
+
+
+def _is_like(constant: Expr, column: Attribute) -> bool:
+    return constant.is_constant and constant.type == column.type
+
+
 def _members(args: Sequence[Expr], semantics: Semantics) -> list[Expr]:
     first = args[0].type
     if all(coercion.same_shape(arg.type, first) for arg in args):
@@ -205,7 +230,34 @@ def _case_nullable(call: Apply) -> bool:
     return len(call.args) % 2 == 0 or call.args[-1].nullable
 
 
-define("when", takes=_branches, returns=same_as(1), duckdb=_case_text, nullable=_case_nullable, shown=_case_text)
+def as_search(case: Apply) -> Apply:
+    """A long CASE that compares one value with literals, as a binary search. Any other call stays as it is."""
+    if case.function is not WHEN or len(case.args) <= 4 * _FEW_BRANCHES:
+        return case
+    first, otherwise = case.args[0], case.args[len(case.args) // 2 * 2 :]
+    if not isinstance(first, Apply) or not all(as_literal(each) or type(each) is Attribute for each in otherwise):
+        return case
+    branches: dict[Any, tuple[Apply, Expr]] = {}
+    for test, value in zip(case.args[::2], case.args[1::2], strict=False):
+        if not isinstance(test, Apply) or test.function.name != "=" or test.args[0].key != first.args[0].key:
+            return case
+        key = test.literal(1)
+        # Python sorts these as DuckDB does.
+        if not key or key.value is None or not isinstance(key.type, t.IntegralType | t.StringType | t.DateType):
+            return case
+        branches.setdefault(key.value, (test, value))
+
+    def search(some: list[tuple[Apply, Expr]]) -> Apply:
+        if len(some) <= _FEW_BRANCHES:
+            return case.replace(args=(*[part for branch in some for part in branch], *otherwise))
+        half = len(some) // 2
+        is_before = some[half][0].replace(function=FUNCTIONS["<"][-1])
+        return case.replace(args=(is_before, search(some[:half]), search(some[half:])))
+
+    return search([branches[key] for key in sorted(branches)])
+
+
+WHEN = define("when", takes=_branches, returns=same_as(1), duckdb=_case_text, nullable=_case_nullable, shown=_case_text)
 define(
     "if",
     takes=[t.BOOLEAN, COMMON, COMMON],

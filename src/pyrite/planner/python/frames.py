@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -46,17 +46,20 @@ class MapGroups(NamedTuple):
     """Two for a cogroup. Its last column is then true in the rows of the second, which follow those of the first."""
 
     def compute(self, partition: Partition) -> Iterator[pa.RecordBatch]:
-        function, library = self.call.load(), library_of(self.call)
+        library = library_of(self.call)
+        return library.from_tables(self._results(partition, library))
+
+    def _results(self, partition: Partition, library: Library) -> Iterator[Any]:
+        function = self.call.load()
         streams = self.call.function.eval_type.has("ITER")
         for group in groups(partition.inputs[0](), self.keys):
             first = next(group)
             key = [library.key(first.select(self.key.positions)[:1], self.key.schema)] if self.key else []
             rows = chain([first], group)
             if streams:
-                results: Iterable[Any] = library.iterated(function(*key, self._stream(rows, library)))
+                yield from library.iterated(function(*key, self._stream(rows, library)))
             else:
-                results = [function(*key, *self._whole(list(rows), library))]
-            yield from (batch for result in results if (batch := library.from_table(result)) is not None)
+                yield function(*key, *self._whole(list(rows), library))
 
     def _stream(self, rows: Iterator[pa.RecordBatch], library: Library) -> Iterator[Any]:
         positions, schema = self.tables[0]

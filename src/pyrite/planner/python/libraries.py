@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby, islice
 from typing import Any
 
 import pyarrow as pa
@@ -12,6 +13,9 @@ from pyrite.native.batches import batch_from
 from pyrite.native.convert.arrays import Array, external_type, to_internal, viewed, whole
 from pyrite.native.convert.results import CONVERSION_ERRORS, bad_result, coerced, misfit
 from pyrite.planner.python.function import Invocation
+
+_FEW_BYTES = 64 << 10
+_TABLES_AT_ONCE = 256
 
 
 class Library:
@@ -77,6 +81,9 @@ class Library:
                 raise bad_result(f"`{self._name}` returned a NULL in `{field.name}`, which is not nullable.")
         return batch_from(arrays, len(result))
 
+    def from_tables(self, results: Iterable[Any]) -> Iterator[pa.RecordBatch]:
+        return (batch for result in results if (batch := self.from_table(result)) is not None)
+
     def _named(self, labels: Sequence[Any], columns: list[Any], names: list[str], allows_more: bool) -> list[Any]:
         named = dict(zip(labels, columns, strict=True))
         missing = [name for name in names if name not in named]
@@ -95,26 +102,45 @@ class Library:
         return bad_result(f"`{self._name}` must return {expected}, not {type(result).__name__}.", "UDF_RETURN_TYPE")
 
 
+def _small_schema(result: Any) -> pa.Schema | None:
+    is_small = isinstance(result, pa.Table) and result.nbytes <= _FEW_BYTES
+    return result.schema if is_small else None
+
+
 class Arrow(Library):
+    def __init__(self, call: Invocation) -> None:
+        super().__init__(call)
+        self._schemas: dict[int, tuple[t.StructType, pa.Schema, list[pa.DataType]]] = {}
+
     def column(self, array: Array, position: int) -> Array:
         return viewed(array, external_type(self._call.schema[position].dataType, self._zone))
 
     def batch(self, batch: pa.RecordBatch, schema: t.StructType) -> pa.RecordBatch:
         if not schema.fields:
             return batch
-        arrow = self._schema(schema)
-        return pa.record_batch(list(map(viewed, batch.columns, arrow.types)), schema=arrow)
+        arrow, types = self._external(schema)
+        return pa.RecordBatch.from_arrays(list(map(viewed, batch.columns, types)), schema=arrow)
 
     def table(self, batches: Sequence[pa.RecordBatch], schema: t.StructType) -> pa.Table:
-        return pa.Table.from_batches([self.batch(batch, schema) for batch in batches], self._schema(schema))
+        return pa.Table.from_batches([self.batch(batch, schema) for batch in batches], self._external(schema)[0])
 
     def key(self, row: pa.RecordBatch, schema: t.StructType) -> tuple[Any, ...]:
         return tuple(column[0] for column in self.batch(row, schema).columns)
 
-    def _schema(self, schema: t.StructType) -> pa.Schema:
-        return pa.schema(
-            pa.field(f.name, external_type(f.dataType, self._zone), f.nullable or f.dataType == t.VOID) for f in schema
-        )
+    def from_tables(self, results: Iterable[Any]) -> Iterator[pa.RecordBatch]:
+        """Small tables with one schema are converted together."""
+        for schema, alike in groupby(results, _small_schema):
+            if schema is None:
+                yield from super().from_tables(alike)
+            while some := list(islice(alike, _TABLES_AT_ONCE)):
+                yield from super().from_tables([pa.concat_tables(some).combine_chunks()])
+
+    def _external(self, schema: t.StructType) -> tuple[pa.Schema, list[pa.DataType]]:
+        if id(schema) not in self._schemas:
+            types = [external_type(field.dataType, self._zone) for field in schema]
+            nullable = [field.nullable or field.dataType == t.VOID for field in schema]
+            self._schemas[id(schema)] = schema, pa.schema(map(pa.field, schema.names, types, nullable)), types
+        return self._schemas[id(schema)][1:]
 
     def _from_column(self, result: Any, kind: t.DataType) -> Array:
         if not isinstance(result, pa.Array | pa.ChunkedArray):

@@ -13,9 +13,9 @@ from pyrite.planner.codegen.relation import Need, Order
 from pyrite.planner.functions.registry import Part
 from pyrite.planner.groups import COUNT, aggregate_call
 from pyrite.planner.join_keys import Keys, key_pairs
-from pyrite.planner.operators.logic import conjunction, conjuncts
+from pyrite.planner.operators.logic import conjunction, conjuncts, implied
 from pyrite.planner.staged import subqueries
-from pyrite.planner.staged.early_filters import implied, is_inner_join
+from pyrite.planner.staged.early_filters import is_inner_join
 from pyrite.planner.staged.joins import Side, is_worth_copying, together
 from pyrite.planner.staged.partitions import spread
 from pyrite.planner.staged.pieces import FILTERED_SHARE, Piece, Placement

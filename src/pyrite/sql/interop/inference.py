@@ -58,12 +58,30 @@ def infer_type(value: Any) -> t.DataType:
 
 
 def type_of_all(values: Sequence[Any]) -> t.DataType:
-    classes = set(map(type, values))
-    if classes - {type(None)} == {list}:
-        return t.ArrayType(type_of_all(list(chain.from_iterable(filter(None, values)))))
-    if classes <= ATOMIC_TYPES.keys() and len(classes - {type(None)}) <= 1:
-        return reduce(merge_types, [t.VOID, *(ATOMIC_TYPES[each] for each in classes)])
-    return reduce(merge_types, map(infer_type, values))
+    """Where they are alike, each of their parts is inferred for all at once, which is far faster."""
+    classes = set(map(type, values)) - {type(None)}
+    only = next(iter(classes), type(None)) if len(classes) <= 1 else None
+    if only in ATOMIC_TYPES:
+        return ATOMIC_TYPES[only]
+    present = [value for value in values if value is not None]
+    if only is list:
+        return t.ArrayType(type_of_all(list(chain.from_iterable(present))))
+    if only is dict:
+        keys, items = list(chain.from_iterable(present)), list(chain.from_iterable(map(dict.values, present)))
+        return t.MapType(type_of_all(keys), type_of_all(items))
+    if only and issubclass(only, tuple) and not hasattr(present[0], "__UDT__") and (struct := _of_tuples(present)):
+        return struct
+    return reduce(merge_types, map(infer_type, present))
+
+
+def _of_tuples(rows: Sequence[Any], names: Sequence[str] | None = None) -> t.StructType | None:
+    """None unless they have one length and the same names."""
+    own = getattr(rows[0], "__fields__", None)
+    if len(set(map(len, rows))) > 1 or (own and any(getattr(row, "__fields__", None) != own for row in rows)):
+        return None
+    plain = list(map(tuple, rows))  # A Row's own indexing is slow.
+    columns = (list(map(itemgetter(n), plain)) for n in range(len(rows[0])))
+    return t.StructType(list(map(t.StructField, _field_names(rows[0], names), map(type_of_all, columns))))
 
 
 def _field_names(row: Any, names: Sequence[str] | None) -> Sequence[str]:
@@ -99,7 +117,8 @@ def merge_types(a: t.DataType, b: t.DataType) -> t.DataType:
     if isinstance(a, t.StructType) and isinstance(b, t.StructType):
         others = {field.name: field.dataType for field in b}
         fields = [t.StructField(f.name, merge_types(f.dataType, others.get(f.name, t.VOID))) for f in a]
-        return t.StructType(fields + [field for field in b if field.name not in a.names])
+        known = set(a.names)
+        return t.StructType(fields + [field for field in b if field.name not in known])
     message = f"One column holds both {a.simpleString()} and {b.simpleString()} values. Convert them, or give a schema."
     raise PySparkTypeError(message, "CANNOT_MERGE_TYPE")
 
@@ -113,19 +132,12 @@ def infer_schema(rows: Sequence[Any], names: Sequence[str] | None = None) -> t.S
         # Where all rows have one shape, a column is inferred at a time, which is far faster.
         if isinstance(first, dict) and all(row.keys() == first.keys() for row in rows):
             return t.StructType([t.StructField(key, type_of_all([row[key] for row in rows])) for key in sorted(first)])
-        if isinstance(first, tuple | list) and len(set(map(len, rows))) == 1 and _have_same_names(rows):
-            plain = list(map(tuple, rows))  # A Row's own indexing is slow.
-            columns = (list(map(itemgetter(n), plain)) for n in range(len(first)))
-            return t.StructType(list(map(t.StructField, _field_names(first, names), map(type_of_all, columns))))
+        if isinstance(first, tuple | list) and (struct := _of_tuples(rows, names)):
+            return struct
     schemas: list[t.DataType] = [infer_row(row, names) for row in rows]
     schema = reduce(merge_types, schemas)
     assert isinstance(schema, t.StructType)
     return schema
-
-
-def _have_same_names(rows: Sequence[Any]) -> bool:
-    names = getattr(rows[0], "__fields__", None)
-    return names is None or all(getattr(row, "__fields__", None) == names for row in rows)
 
 
 def check_determined(schema: t.StructType) -> t.StructType:

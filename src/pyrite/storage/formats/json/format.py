@@ -12,7 +12,7 @@ from pyrite.model import types as t
 from pyrite.model.errors import AnalysisException
 from pyrite.native.json import inference, syntax, templates
 from pyrite.native.json.inference import Shape
-from pyrite.native.json.reading import read_ordinary
+from pyrite.native.json.reading import is_plain, read_ordinary
 from pyrite.native.json.values import corrupt_position
 from pyrite.native.json.writing import record_json
 from pyrite.native.kernels import row_kernel
@@ -36,6 +36,7 @@ if TYPE_CHECKING:
 
 # Arrow can exchange no more than 64.
 _MOST_LEVELS = 50
+_FEW_LEAVES = 64
 _TEMPLATE_BYTES = 1 << 18
 # Checking more before a query would keep `show` waiting.
 _MOST_CHECKED_BYTES = 1 << 30
@@ -114,7 +115,7 @@ class Json(UntypedFormat):
         quick = f"CASE WHEN starts_with({text}, '{{') THEN {inference.outline_sql(text, self._json)} END"
         is_new = f"{text} <> '' AND NOT {templates.matches_sql(text, sample)}"
         query = f"SELECT DISTINCT coalesce({quick}, {exact}) FROM {table.table} WHERE {is_new}"
-        return [outline for (outline,) in tables.fetch(query) if outline]
+        return list(inference.new_parts(outline for (outline,) in tables.fetch(query) if outline))
 
     def prepare(self, files: Sequence[File], schema: t.StructType) -> None:
         check_corrupt_column(schema, self._json.corrupt_column)
@@ -152,6 +153,12 @@ class Json(UntypedFormat):
         # Spark drops an array whole, and shows it whole as the corrupt record.
         splits = options.mode != "dropmalformed" and corrupt not in request.positions and not options.variant_column
         layout = self._layout._replace(splits_arrays=splits)
+        if _leaves(columns) > _FEW_LEAVES and is_plain(columns) and corrupt not in request.positions:
+            from pyrite.storage.formats.json.wide import read_batches
+
+            reader = records.RecordReader(columns, options, layout, is_strict)
+            read = partial(read_batches, columns, layout, reader.rows)
+            return batch_scan(files, [field.dataType for field in columns], read, request)
         table, path, text = self._documents(files, layout, request)
         arguments, constants = ((path, t.STRING), (text, t.STRING)), (columns, options, layout, is_strict)
         exact = row_kernel(records.read_rows, t.ArrayType(columns), *arguments, constants=constants)
@@ -175,6 +182,10 @@ def _batches(layout: Layout, file: File) -> Iterator[pa.RecordBatch]:
     import pyarrow as pa
 
     return (pa.record_batch([documents], ["document"]) for documents in document_arrays(file.path, layout))
+
+
+def _leaves(kind: t.DataType) -> int:
+    return sum(map(_leaves, inner_types(kind))) or 1
 
 
 def check_readable(kind: t.DataType, depth: int = 0) -> None:

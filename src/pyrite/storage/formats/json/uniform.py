@@ -26,6 +26,7 @@ from pyrite.storage.formats.threads import in_threads
 from pyrite.storage.paths import File
 
 _MOST_PATTERN_LENGTH = 200_000
+_MOST_REPEATED_LENGTH = 2000
 _MOST_LINE_BYTES = 16 << 20
 # DuckDB reads a decimal through a double, which holds this many digits.
 _EXACT_DIGITS = 15
@@ -132,7 +133,9 @@ class Uniform:
             members = ""
             for key, part in shape.items():
                 member = f"{_BLANKS}{_escaped(key)}{_BLANKS}:{self._value(part, kinds.get(key))}"
-                members = f"(?:{members}(?:,{member})?|{member})" if members else f"(?:{member})"
+                # A member that may come first is written twice, which would double with each level of nesting.
+                alone = f"|{member}" if len(member) <= _MOST_REPEATED_LENGTH else ""
+                members = f"(?:{members}(?:,{member})?{alone})" if members else f"(?:{member})"
             return rf"\{{(?:{members}|{_BLANKS})\}}"
         if isinstance(shape, list) and isinstance(kind, t.ArrayType | None):
             item = self._value(shape[0], kind.elementType if kind is not None else None)
