@@ -15,11 +15,23 @@ from pyrite.approx.joins import Joins
 from pyrite.approx.ranges import Range, as_number, has_range, observed, range_of
 from pyrite.approx.samples import SMALLEST_SIZE, Sample
 from pyrite.approx.shape import Shape, in_terms_of, is_of_table, is_stable, signatures
-from pyrite.approx.statements import ROWS, Runner, extremes, figures, hash_of, matrix, named, new_column, scan_of
+from pyrite.approx.statements import (
+    ROWS,
+    Runner,
+    as_numpy,
+    extremes,
+    figures,
+    hash_of,
+    matrix,
+    named,
+    new_column,
+    scan_of,
+)
 from pyrite.approx.tables import Table, position_of
 from pyrite.model import types as t
 from pyrite.model.errors import ArithmeticException, IllegalArgumentException
 from pyrite.model.expressions import Attribute, Expr
+from pyrite.native.buffers import as_arrow
 from pyrite.planner import plans as p
 from pyrite.planner.operators.logic import filtered
 
@@ -125,7 +137,7 @@ class CensusTaker:
         decided = {condition: test for condition in self._conditions if (test := rewritten(condition))}
 
         def survey() -> _Survey:
-            values = pa.Table.from_arrays([pa.array(strata.hashes), *strata.values.columns], [""] * (1 + len(columns)))
+            values = pa.Table.from_arrays([as_arrow(strata.hashes), *strata.values.columns], [""] * (1 + len(columns)))
             return self._survey(
                 filtered(scan_of(values, [stratum, *columns]), list(decided.values())), stratum, keys, []
             )
@@ -169,8 +181,8 @@ class CensusTaker:
             raise NoEstimate("the groups are too many to keep track of")
         ends = matrix(found.column(2), 2 * len(asked) + 1, null=0)
         ranges = [observed(ends[:, 2 * n], ends[:, 2 * n + 1]) for n in range(len(asked))]
-        strata = places_in(self._sample.strata.hashes, found.column(1).to_numpy())
-        return _Survey(found.column(0).to_numpy(), strata, ranges)
+        strata = places_in(self._sample.strata.hashes, as_numpy(found.column(1)))
+        return _Survey(as_numpy(found.column(0)), strata, ranges)
 
 
 def places_in(known: np.ndarray, hashes: np.ndarray) -> np.ndarray:

@@ -16,6 +16,7 @@ from pyrite.approx.samples import RANK, SMALLEST_SIZE, SPAN, TOP_TIER, Cells, De
 from pyrite.approx.statements import (
     ROWS,
     Runner,
+    as_numpy,
     built_in,
     extremes,
     figures,
@@ -30,6 +31,7 @@ from pyrite.approx.tables import Table
 from pyrite.model import types as t
 from pyrite.model.expressions import Alias, Attribute, Expr, Literal, SortOrder
 from pyrite.model.settings import Setting
+from pyrite.native.buffers import as_arrow
 from pyrite.planner import plans as p
 from pyrite.planner.functions.registry import Kind
 from pyrite.planner.groups import internal_call, scalar_call
@@ -120,13 +122,14 @@ class _Drawing:
     def strata(self) -> Strata:
         """The first pass."""
         design, old = self._design, self._old
-        magnitudes = [total(f"abs({{{n}}})", f"isfinite({{{n}}})") for n in range(len(design.numeric))]
+        # With FILTER, DuckDB's time would grow with the square of the columns.
+        magnitudes = [total(f"CASE WHEN isfinite({{{n}}}) THEN abs({{{n}}}) END") for n in range(len(design.numeric))]
         sums = figures([ROWS, *magnitudes], *map(as_number, design.numeric))
         groups = p.Aggregate(named(design.strata), named([sums]), self._rows)
         width = len(design.strata)
         items = named([hash_of(groups.output[:width]), *groups.output])
         found = self._runner.fetch(p.Limit(MAX_STRATA + 1, 0, p.Project(items, groups)))
-        hashes, values = found.column(0).to_numpy(), found.select(range(1, width + 1))
+        hashes, values = as_numpy(found.column(0)), found.select(range(1, width + 1))
         numbers = matrix(found.column(-1), 1 + len(magnitudes), null=0)
         if old:
             hashes = np.concatenate([old.strata.hashes, hashes])
@@ -143,7 +146,7 @@ class _Drawing:
         spans = np.clip(counts, 1, max(counts.sum() / max(len(counts), 1), 1))
         if old:  # The old rows can be thinned, but not added to.
             np.maximum.at(spans, places[: len(old.strata.spans)], old.strata.spans)
-        return Strata(values.take(first) if width else values, hashes, counts, spans, merged[:, 1:])
+        return Strata(values.take(as_arrow(first)) if width else values, hashes, counts, spans, merged[:, 1:])
 
     def cells(self, strata: Strata) -> Cells:
         """The second pass."""
@@ -151,7 +154,9 @@ class _Drawing:
         rows, (number, _, tier) = self._tiered(strata, self._rows)
         sums = figures([*extremes(len(ranged)), ROWS], *map(as_number, ranged))
         found = self._runner.fetch(p.Aggregate(named([number, tier]), named([sums]), rows))
-        ids = (found.column(0).to_numpy() * (TOP_TIER + 1) + found.column(1).to_numpy()).astype(np.int64)
+        ids = (as_numpy(found.column(0), np.float64) * (TOP_TIER + 1) + as_numpy(found.column(1), np.float64)).astype(
+            np.int64
+        )
         numbers = matrix(found.column(2), 2 * len(ranged) + 1, null=0)
         counts, lows, highs = numbers[:, -1], numbers[:, :-1:2], numbers[:, 1::2]
         if old:
@@ -217,7 +222,7 @@ class _Drawing:
         if not self._design.strata:
             return rows, [Literal(float(values[0]), t.DOUBLE) for values in numbers]
         key, *columns = new_column("stratum", t.LONG), *[new_column("number") for _ in numbers]
-        arrays = [pa.array(np.ascontiguousarray(values)) for values in (hashes, *numbers)]
+        arrays = list(map(as_arrow, (hashes, *numbers)))
         known = scan_of(pa.Table.from_arrays(arrays, [""] * len(arrays)), [key, *columns])
         own = Alias.new(hash_of(self._design.strata), "stratum")
         same = built_in("=", t.BOOLEAN, own.attribute, key)

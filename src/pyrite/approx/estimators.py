@@ -19,7 +19,7 @@ from pyrite.approx.census import Census
 from pyrite.approx.quantiles import Quantile, estimate_quantile
 from pyrite.approx.ranges import Range, as_number
 from pyrite.approx.shape import signatures
-from pyrite.approx.statements import figures, is_present, total
+from pyrite.approx.statements import as_numpy, figures, is_present, total
 from pyrite.model import types as t
 from pyrite.model.estimates import half_width
 from pyrite.model.expressions import Expr, Literal
@@ -294,7 +294,7 @@ class Estimators:
         for measure, column in zip(self._listed, lists, strict=True):
             for row in np.flatnonzero(weighting.heaviest[places]):
                 if pairs := column[row].values:
-                    values, weights = (part.to_numpy() for part in pairs.flatten())
+                    values, weights = (as_numpy(part, np.float64) for part in pairs.flatten())
                     order = np.argsort(values)
                     evidence[measure].rows[places[row]] = values[order], weights[order]
         return [estimator(evidence[measure]) for estimator, measure in self._estimators]

@@ -15,7 +15,8 @@ import pyarrow as pa
 from pyrite.model import types as t
 from pyrite.model.expressions import Alias, Attribute, Expr, Literal
 from pyrite.model.semantics import ANY_SEMANTICS
-from pyrite.native.arrow import batch_of
+from pyrite.native.arrow import batch_of, in_one_piece
+from pyrite.native.buffers import slots, validity
 from pyrite.native.types import typed
 from pyrite.planner import plans as p
 from pyrite.planner.cache import StoredRows
@@ -174,8 +175,8 @@ def figures(parts: Sequence[Part], *args: Expr) -> Expr:
     return aggregate_call(merging, "[{args}]", _FIGURES, *args)
 
 
-def total(argument: str, condition: str | None = None) -> Part:
-    return Part("sum", argument, merge="sum({})", where=condition)
+def total(argument: str) -> Part:
+    return Part("sum", argument, merge="sum({})")
 
 
 def extremes(count: int) -> list[Part]:
@@ -188,6 +189,13 @@ ROWS = Part("count", "*", merge="sum({})")
 
 def matrix(column: pa.ChunkedArray, width: int, null: float = np.nan) -> np.ndarray:
     """A column of `figures`, with a row for each of its rows."""
-    values = column.combine_chunks().flatten()
-    values = values.fill_null(null) if values.null_count else values
-    return values.to_numpy().reshape(len(column), width)
+    return as_numpy(in_one_piece(column).flatten(), np.float64, null).reshape(len(column), width)
+
+
+def as_numpy(column: pa.Array | pa.ChunkedArray, dtype: type = np.int64, null: float = 0) -> np.ndarray:
+    """Arrow's own `to_numpy` imports pandas, which takes longer than most estimates."""
+    array = in_one_piece(column)
+    assert array.type == pa.from_numpy_dtype(dtype)
+    if array.null_count == len(array):
+        return np.full(len(array), null, dtype)
+    return np.where(validity(array), slots(array, dtype), null) if array.null_count else slots(array, dtype)

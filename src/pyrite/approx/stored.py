@@ -16,7 +16,8 @@ import pyarrow as pa
 
 from pyrite.approx.drawing import assembled
 from pyrite.approx.samples import Cells, Design, Facts, Sample, Strata
-from pyrite.approx.statements import Runner, hash_of, named, new_column, scan_of
+from pyrite.approx.statements import Runner, as_numpy, hash_of, named, new_column, scan_of
+from pyrite.native.buffers import as_arrow
 from pyrite.planner import plans as p
 from pyrite.storage.filesystems import Entry, FileSystem
 
@@ -140,9 +141,9 @@ def _by_hash(
     if not design.strata:
         return Strata(values, np.zeros(1, np.int64), *numbers), cells
     keys = [new_column("key", each.type) for each in design.strata]
-    hashes = runner.fetch(p.Project(named([hash_of(keys)]), scan_of(values, keys)), in_driver=True).column(0).to_numpy()
+    hashes = as_numpy(runner.fetch(p.Project(named([hash_of(keys)]), scan_of(values, keys)), in_driver=True).column(0))
     order = np.argsort(hashes)
     cells = cells._replace(strata=np.argsort(order)[cells.strata])
     by_stratum = np.lexsort([cells.tiers, cells.strata])
-    strata = Strata(values.take(order), hashes[order], *[array[order] for array in numbers])
+    strata = Strata(values.take(as_arrow(order)), hashes[order], *[array[order] for array in numbers])
     return strata, Cells(*[array[by_stratum] for array in cells])

@@ -20,12 +20,13 @@ from pyrite.approx.outputs import Outputs, Unsettled, Values, carried
 from pyrite.approx.ranges import Range, rounded
 from pyrite.approx.samples import RANK, SMALLEST_SIZE, SPAN, Sample
 from pyrite.approx.shape import Shape, is_stable
-from pyrite.approx.statements import AS_IN_PYTHON, Runner, built_in, hash_of, matrix, named
+from pyrite.approx.statements import AS_IN_PYTHON, Runner, as_numpy, built_in, hash_of, matrix, named
 from pyrite.approx.tables import Table
 from pyrite.model import types as t
 from pyrite.model.estimates import normal_score
 from pyrite.model.expressions import Attribute, Expr, Literal
 from pyrite.native.arrow import values_of
+from pyrite.native.buffers import as_arrow
 from pyrite.native.sql import ONCE
 from pyrite.planner import plans as p
 from pyrite.planner.groups import scalar_call
@@ -117,7 +118,7 @@ class Trial:
         calls = request.shape.calls
         width = len(request.shape.aggregate.output) - len(calls)
         hashes, sums, *lists = found.columns[width + len(calls) * has_whole :]
-        places = places_in(census.hashes, hashes.to_numpy())
+        places = places_in(census.hashes, as_numpy(hashes))
         is_present = np.zeros(len(is_whole), bool)
         is_present[places] = True
         if not (is_present | is_whole).all():
@@ -132,7 +133,7 @@ class Trial:
         whole: dict[int, list[Any]] = {}
         if has_whole:
             rows = np.flatnonzero(is_whole[places])
-            exact = [values_of(found.column(width + n).take(rows), call.type) for n, call in enumerate(calls)]
+            exact = [values_of(found.column(width + n).take(as_arrow(rows)), call.type) for n, call in enumerate(calls)]
             whole = {int(row): list(values) for row, values in zip(rows, zip(*exact, strict=True), strict=True)}
             estimates = [_with_exact(*each, places[rows]) for each in zip(estimates, exact, strict=True)]
         return self._judged(Look(size, seconds, found, [], whole, {}, 0, 0), estimates, places, is_present, is_whole)
