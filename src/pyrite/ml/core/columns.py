@@ -3,24 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import nullcontext
-from functools import partial
 from typing import Any, NamedTuple
 
-import pyarrow as pa
-
-from pyrite.arrays.columns import output_of
-from pyrite.arrays.threads import one_blas_thread
+from pyrite.arrays.columns import computation_of, output_of
 from pyrite.ml.core.vector_arrays import VECTOR, bad_column
 from pyrite.model import types as t
 from pyrite.model.errors import AnalysisException, IllegalArgumentException, suggestion
 from pyrite.model.vectors import VectorUDT
-from pyrite.planner.computations import Computation, Shortcut
+from pyrite.planner.computations import Shortcut
 from pyrite.sql import Column, DataFrame
 from pyrite.sql.functions import col
-
-# With this many rows in a batch, DuckDB probably has one for each core.
-_MANY_ROWS = 1024
 
 
 def column_of(frame: DataFrame, name: str) -> Column:
@@ -79,11 +71,6 @@ class Output(NamedTuple):
     """Used where it is the only one that is read."""
 
 
-def _side_by_side(function: Callable[..., Sequence[Any]], *arrays: pa.Array) -> Sequence[Any]:
-    with one_blas_thread() if len(arrays[0]) >= _MANY_ROWS else nullcontext():
-        return function(*arrays)
-
-
 def with_computed(
     frame: DataFrame, function: Callable[..., Sequence[Any]], inputs: Sequence[Column], outputs: Sequence[Output]
 ) -> DataFrame:
@@ -94,7 +81,7 @@ def with_computed(
     names = [output.name for output in outputs if output.name]
     if len(set(names)) < len(names):
         raise IllegalArgumentException(f"The output columns need different names, not {names}.")
-    computation = Computation(partial(_side_by_side, function), [output.type for output in outputs])
+    computation = computation_of(function, [output.type for output in outputs])
     columns = {
         output.name: output_of(computation, position, *inputs, shortcut=output.shortcut)
         for position, output in enumerate(outputs)

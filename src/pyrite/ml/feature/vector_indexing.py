@@ -13,6 +13,7 @@ import pyarrow as pa
 from pyrite.ml.core import attributes
 from pyrite.ml.core.attributes import BINARY, NOMINAL, Attribute
 from pyrite.ml.core.builtin import BuiltinEstimator, BuiltinModel
+from pyrite.ml.core.relations import Ids
 from pyrite.ml.core.vector_arrays import VectorArray, bad_column
 from pyrite.ml.feature.base import SKIP_OR_KEEP, HandlesInvalid, OneColumn, of_vectors
 from pyrite.ml.feature.indexing import UNKNOWN
@@ -48,25 +49,29 @@ class _Numbering:
         features = np.repeat(np.arange(len(arities)), arities)
         keys = self._keys(features, values)
         order = np.argsort(keys)
-        self._known, self._numbers = keys[order], (np.arange(len(values)) - offsets_of(arities)[features])[order]
+        self._known, self._numbers = Ids(keys[order]), (np.arange(len(values)) - offsets_of(arities)[features])[order]
 
     def _keys(self, features: np.ndarray, values: np.ndarray) -> np.ndarray:
         """They are odd for a value that no feature has."""
         ranks = np.searchsorted(self._distinct, values)
         nearest = self._distinct.take(ranks, mode="clip")
-        is_unseen = (nearest != values) & ~(np.isnan(nearest) & np.isnan(values))
+        if (is_unseen := nearest != values).any():
+            is_unseen &= ~(np.isnan(nearest) & np.isnan(values))
         return (features.astype(np.int64) * len(self._distinct) + ranks) * 2 + is_unseen
 
     def __call__(self, vectors: VectorArray) -> tuple[np.ndarray, np.ndarray]:
         """The new values of the vectors, and which of them are unseen."""
         vectors.checked_size(len(self._arities))
-        (places,) = np.nonzero((self._arities > 0)[vectors.columns])
-        features = vectors.columns[places]
-        keys = self._keys(features, vectors.values[places])
-        found = np.minimum(np.searchsorted(self._known, keys), len(self._known) - 1)
-        is_seen, values = self._known[found] == keys, vectors.values.copy()
-        values[places] = np.where(is_seen, self._numbers[found], self._arities[features])
-        return values, places[~is_seen]
+        if not len(self._known):
+            return vectors.values, np.empty(0, int)
+        arities = self._arities.take(vectors.columns)
+        places = slice(None) if arities.all() else np.flatnonzero(arities)
+        found = self._known.positions(self._keys(vectors.columns[places], vectors.values[places]))
+        values = vectors.values.copy()
+        values[places] = self._numbers.take(found)
+        unseen = np.flatnonzero(arities)[found < 0] if found.min(initial=0) < 0 else np.empty(0, int)
+        values[unseen] = arities[unseen]
+        return values, unseen
 
 
 class VectorIndexerModel(_VectorIndexerParams, BuiltinModel):

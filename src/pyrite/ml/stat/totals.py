@@ -171,7 +171,7 @@ def _of_items(
         return terms.sum(axis=0) if is_matrix else np.bincount(cells, terms, sizes.sum())
 
     def weighted(terms: np.ndarray) -> np.ndarray:
-        return weights @ terms if is_matrix else summed(each * terms)
+        return np.einsum("i,ij->j", weights, terms) if is_matrix else summed(each * terms)
 
     def extremes(name: str) -> np.ndarray:
         return _EXTREMES[name].reduce(values) if is_matrix else _extremes(name, cells, values, has_zeros())
