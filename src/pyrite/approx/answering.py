@@ -17,9 +17,10 @@ from pyrite.approx.library import Entry, Library
 from pyrite.approx.outputs import Unsettled
 from pyrite.approx.samples import Sample
 from pyrite.approx.shape import Shape, is_stable, signatures
-from pyrite.approx.statements import OutOfTime, Runner, scan_of
+from pyrite.approx.statements import OutOfTime, Runner
 from pyrite.approx.tables import Table
 from pyrite.approx.trials import Look, MissingGroups, Request, Trial
+from pyrite.arrays.frames import scan_of
 from pyrite.model.errors import PySparkException
 from pyrite.model.expressions import Expr
 from pyrite.planner import plans as p

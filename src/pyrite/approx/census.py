@@ -25,9 +25,9 @@ from pyrite.approx.statements import (
     matrix,
     named,
     new_column,
-    scan_of,
 )
 from pyrite.approx.tables import Table, position_of
+from pyrite.arrays.frames import scan_of
 from pyrite.model import types as t
 from pyrite.model.errors import ArithmeticException, IllegalArgumentException
 from pyrite.model.expressions import Attribute, Expr

@@ -24,10 +24,10 @@ from pyrite.approx.statements import (
     matrix,
     named,
     new_column,
-    scan_of,
     total,
 )
 from pyrite.approx.tables import Table
+from pyrite.arrays.frames import scan_of
 from pyrite.model import types as t
 from pyrite.model.expressions import Alias, Attribute, Expr, Literal, SortOrder
 from pyrite.model.settings import Setting

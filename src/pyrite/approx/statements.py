@@ -12,6 +12,7 @@ import duckdb
 import numpy as np
 import pyarrow as pa
 
+from pyrite.arrays.frames import scan_of
 from pyrite.model import types as t
 from pyrite.model.expressions import Alias, Attribute, Expr, Literal
 from pyrite.model.semantics import ANY_SEMANTICS
@@ -26,7 +27,6 @@ from pyrite.planner.groups import aggregate_call, scalar_call
 from pyrite.planner.physical import Fragment
 from pyrite.planner.rules import optimize
 from pyrite.planner.staging import is_staged
-from pyrite.storage.memory import ArrowRows
 
 if TYPE_CHECKING:
     from pyrite.sql.session import SparkSession
@@ -134,12 +134,6 @@ class Memo:
 
 def new_column(name: str, kind: t.DataType = t.DOUBLE) -> Attribute:
     return Attribute.new(t.StructField(name, kind))
-
-
-def scan_of(rows: pa.Table, columns: Sequence[Attribute]) -> p.Scan:
-    schema = t.StructType([column.field for column in columns])
-    source = ArrowRows(rows.rename_columns([f"f{n}" for n in range(len(columns))]), schema, 1)
-    return p.Scan(source, list(columns), tuple(range(len(columns))))
 
 
 def named(exprs: Sequence[Expr]) -> tuple[Alias, ...]:

@@ -16,7 +16,8 @@ import pyarrow as pa
 
 from pyrite.approx.drawing import assembled
 from pyrite.approx.samples import Cells, Design, Facts, Sample, Strata
-from pyrite.approx.statements import Runner, as_numpy, hash_of, named, new_column, scan_of
+from pyrite.approx.statements import Runner, as_numpy, hash_of, named, new_column
+from pyrite.arrays.frames import scan_of
 from pyrite.native.buffers import as_arrow
 from pyrite.planner import plans as p
 from pyrite.storage.filesystems import Entry, FileSystem

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
-from pyrite.arrays.fetching import fetch
+from pyrite.arrays.frames import Values, fetch, scan_of, table_of
 from pyrite.model import types as t
 from pyrite.model.errors import AnalysisException
 from pyrite.model.expressions import Attribute
@@ -19,22 +19,9 @@ from pyrite.planner.python.calls import is_python
 from pyrite.sql import Column, DataFrame, SparkSession
 from pyrite.storage.memory import ArrowRows
 
-_BATCH_ROWS = 1 << 16
-"""DuckDB's threads share a table by its batches."""
-
 
 def new_columns(**kinds: t.DataType) -> list[Attribute]:
     return [Attribute.new(t.StructField(name, kind)) for name, kind in kinds.items()]
-
-
-def table_of(arrays: Sequence[np.ndarray | pa.Array]) -> pa.Table:
-    columns = [as_array(array) for array in arrays]
-    whole = pa.Table.from_arrays(columns, [f"f{n}" for n in range(len(columns))])
-    return pa.Table.from_batches(whole.to_batches(_BATCH_ROWS), whole.schema)
-
-
-def as_array(array: np.ndarray | pa.Array) -> pa.Array:
-    return as_arrow(array) if isinstance(array, np.ndarray) else array
 
 
 def struct_of(fields: Sequence[pa.Array]) -> pa.Array:
@@ -54,21 +41,13 @@ def patched(array: pa.Array, positions: np.ndarray, values: pa.Array) -> pa.Arra
     return taken(pa.concat_arrays([array, values.cast(array.type)]), picks)
 
 
-def spread(values: pa.Array, positions: np.ndarray, length: int) -> pa.Array:
-    """An array that has the values at these positions, and NULL elsewhere."""
-    picks = np.full(length, -1)
-    picks[positions] = np.arange(len(values))
-    return values.take(as_arrow(picks, picks >= 0))
-
-
 def frame_over(
-    session: SparkSession, columns: Sequence[Attribute], arrays: Sequence[np.ndarray | pa.Array] | None = None
+    session: SparkSession, columns: Sequence[Attribute], arrays: Sequence[Values] | None = None
 ) -> DataFrame:
-    """The arrays are cast to the columns' types as they are read. Without any, it serves to analyse expressions."""
+    """Without arrays, it serves to analyse expressions."""
     if arrays is None:
         arrays = [pa.nulls(0, arrow_type(column.type)) for column in columns]
-    source = ArrowRows(table_of(arrays), t.StructType([column.field for column in columns]), 1)
-    return session._frame(p.Scan(source, list(columns), tuple(range(len(columns)))))
+    return session._frame(scan_of(table_of(arrays), columns))
 
 
 class Formulas:
@@ -102,7 +81,7 @@ class Formulas:
         plan = self._session._optimized(self.analysed)
         return plan.child if isinstance(plan, p.Staged) else plan
 
-    def __call__(self, arrays: Sequence[np.ndarray | pa.Array]) -> list[pa.Array]:
+    def __call__(self, arrays: Sequence[Values]) -> list[pa.Array]:
         self._source.table = table = table_of(arrays)
         self._source.length, self._source.size = table.num_rows, table.nbytes
         return fetch(self.plan, self._session._database)

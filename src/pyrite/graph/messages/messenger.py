@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from pyrite.arrays.frames import as_array
 from pyrite.graph import tables
 from pyrite.graph.columns import DST, EDGE, ID, SRC, named
 from pyrite.graph.messages import per_edge
@@ -21,6 +22,7 @@ from pyrite.model.expressions import Attribute
 from pyrite.native.buffers import as_arrow, validity
 from pyrite.sql import Column, DataFrame
 from pyrite.sql import functions as F
+from pyrite.storage.formats.arrays import spread
 
 if TYPE_CHECKING:
     from pyrite.graph.stored.structure import Structure
@@ -185,7 +187,7 @@ class Messenger:
         if active is None:
             round = round._replace(active_ends=())
         else:
-            columns |= {(end, per_edge.ACTIVE): tables.as_array(by_number(active)) for end in round.active_ends}
+            columns |= {(end, per_edge.ACTIVE): as_array(by_number(active)) for end in round.active_ends}
         results = [result for result in topology.partitions.each(per_edge.delivered, columns, round) if result]
         if len(results) < len(topology.partitions.routes):
             return None
@@ -215,7 +217,7 @@ class Messenger:
         receivers, (values,) = vertices.table.find(merged, [F.col("merged")])
         received = np.zeros(len(vertices.table), bool)
         received[receivers] = True
-        return Inbox(*map(vertices.listed, (tables.spread(values, receivers, len(received)), received)))
+        return Inbox(*map(vertices.listed, (spread(values, receivers, len(received)), received)))
 
 
 def _active_edges(edges: DataFrame, active: DataFrame, activity: Activity) -> DataFrame:
@@ -238,7 +240,7 @@ def _computed_for(senders: np.ndarray, formulas: tables.Formulas, fields: list[p
         return computed(senders, fields)
     places = np.flatnonzero(senders)
     messages = computed(senders[places], [tables.taken(field, places) for field in fields])
-    return tables.spread(messages, places, len(senders))
+    return spread(messages, places, len(senders))
 
 
 def _merged(reduction: Reduction, partials: Sequence[_Folded]) -> _Folded:

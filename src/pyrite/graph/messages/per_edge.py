@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from pyrite.arrays.fetching import whole_columns
+from pyrite.arrays.frames import table_of, whole_columns
 from pyrite.graph import tables
 from pyrite.graph.messages.reductions import Reduction
 from pyrite.graph.stored.partitions import DESTINATION, SOURCE, Partition
@@ -54,7 +54,7 @@ class Statement(NamedTuple):
         return cls(fragment.sql, next(iter(fragment.tables)), kernels_in(fragment.sql), database if in_driver else None)
 
     def __call__(self, arrays: Sequence[np.ndarray | pa.Array]) -> list[pa.Array]:
-        instance, rows = self.database or worker_instance(), tables.table_of(arrays)
+        instance, rows = self.database or worker_instance(), table_of(arrays)
         batches = instance.batches(self.sql, {self.table: rows}, self.kernels, _EDGES_AT_ONCE)
         return whole_columns(pa.Table.from_batches(batches))
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from pyrite.arrays.fetching import arrays_of
+from pyrite.arrays.frames import arrays_of
 from pyrite.graph import tables
 from pyrite.graph.columns import ID
 from pyrite.graph.stored.compiling import Array, Mutable, kernel
@@ -20,6 +20,7 @@ from pyrite.model.expressions import Attribute
 from pyrite.native.buffers import as_arrow, slots
 from pyrite.sql import Column, DataFrame, SparkSession
 from pyrite.sql import functions as F
+from pyrite.storage.formats.arrays import spread
 
 MOST_VERTICES = (1 << 31) - 1
 _MOST_SLOTS_FOR_AN_ID = 16
@@ -155,10 +156,10 @@ class Vertices(NamedTuple):
         if self.mask is None:
             return values
         if not isinstance(values, np.ndarray):
-            return tables.spread(values, np.flatnonzero(self.mask), len(self.mask))
-        spread = np.zeros(len(self.mask), values.dtype)
-        spread[self.mask] = values
-        return spread
+            return spread(values, np.flatnonzero(self.mask), len(self.mask))
+        filled = np.zeros(len(self.mask), values.dtype)
+        filled[self.mask] = values
+        return filled
 
     def frame(self, columns: Sequence[Attribute], arrays: Sequence[Any]) -> DataFrame:
         """The ids, and columns that have a value for each listed vertex."""

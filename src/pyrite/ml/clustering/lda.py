@@ -9,10 +9,10 @@ import numpy as np
 import pyarrow as pa
 
 from pyrite.arrays import Blocks
+from pyrite.arrays.frames import frame_of
 from pyrite.ml.core import attributes
 from pyrite.ml.core.builtin import Builtin, BuiltinEstimator, BuiltinModel
 from pyrite.ml.core.columns import Output, vector_column, with_computed
-from pyrite.ml.core.frames import frame_of
 from pyrite.ml.core.vector_arrays import Matrix, bad_column, dense_vectors
 from pyrite.ml.param import shared
 from pyrite.ml.param.declaration import above, at_least, between, each, one_of, param

@@ -8,12 +8,12 @@ import numpy as np
 import pyarrow as pa
 
 from pyrite.arrays import Blocks
+from pyrite.arrays.frames import frame_of
 from pyrite.ml.clustering.kmeans import KMeans
 from pyrite.ml.core import draws
 from pyrite.ml.core.builtin import Builtin
 from pyrite.ml.core.columns import number_column, typed_column
 from pyrite.ml.core.examples import weights_of
-from pyrite.ml.core.frames import frame_of
 from pyrite.ml.core.relations import Entries, Rows, by_rows, numbered
 from pyrite.ml.core.vector_arrays import VECTOR, bad_column, dense_vectors, refuse_nulls
 from pyrite.ml.param import shared

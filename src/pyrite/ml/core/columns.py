@@ -53,9 +53,8 @@ def vector_column(frame: DataFrame, name: str, or_arrays: bool = False) -> Colum
 
 def appended(frame: DataFrame, columns: Mapping[str, Column], metadata: Mapping[str, Any] | None = None) -> DataFrame:
     """With new columns, and the `metadata` of those that have some. As in Spark, none may replace another."""
-    for name in columns:
-        if name in frame.columns:
-            raise IllegalArgumentException(f"There is a column `{name}` already.")
+    if taken := columns.keys() & frame.columns:
+        raise IllegalArgumentException(f"There is a column `{min(taken)}` already.")
     named = {name: each.alias(name, metadata=(metadata or {}).get(name) or {}) for name, each in columns.items()}
     return frame.withColumns(named)
 

@@ -122,12 +122,13 @@ class RFormulaModel(_FormulaParams, BuiltinModel):
                 parts.append(encoded.setdefault(term[0], _mark(number) + term[0]))
             else:
                 parts.append(term[0])
-        for number, (name, output) in enumerate(encoded.items()):
-            # Without an intercept, the first column of categories keeps them all.
-            drops = state.has_intercept or number > 0
-            if len(state.categories[name]) + (mode == "keep") <= drops:
-                raise bad_column(name, "needs at least two categories to be a term of a formula")
-            rows = OneHotEncoder(inputCol=indexed[name], outputCol=output, dropLast=drops).fit(rows).transform(rows)
+        # Without an intercept, the first column of categories keeps them all.
+        names, whole = list(encoded), 0 if state.has_intercept else 1
+        for group, drops in ((names[:whole], False), (names[whole:], True)):
+            if few := [name for name in group if len(state.categories[name]) + (mode == "keep") <= drops]:
+                raise bad_column(few[0], "needs at least two categories to be a term of a formula")
+            columns = {"inputCols": [indexed[name] for name in group], "outputCols": [encoded[name] for name in group]}
+            rows = OneHotEncoder(dropLast=drops, **columns).fit(rows).transform(rows) if group else rows
         return rows, parts
 
     def _with_label(self, rows: DataFrame) -> DataFrame:

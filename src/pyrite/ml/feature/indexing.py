@@ -100,15 +100,21 @@ class StringIndexerModel(_IndexerParams, BuiltinModel):
     def _transform(self, dataset: DataFrame) -> DataFrame:
         self._check_fitted(len(self._state.labels))
         mode, columns, metadata = self._values.handleInvalid, {}, {}
-        for name, output, labels in zip(self._input_names, self._output_names, self._state.labels, strict=True):
-            # As in Spark, a column may be missing: new data has no label.
-            if (source := _if_present(dataset, name)) is not None:
+        for source, output, labels in zip(self._present(dataset), self._output_names, self._state.labels, strict=True):
+            if source is not None:
                 columns[output] = self._index(source, labels)
                 metadata[output] = Attribute(NOMINAL, output, labels + [UNKNOWN] * (mode == "keep")).metadata()
         result = appended(dataset, columns, metadata)
-        for index in inputs_of(result, list(columns) if mode == "skip" else []):
-            result = result.where(index.column >= 0)
-        return result
+        if mode != "skip" or not columns:
+            return result
+        return result.where(f.least(f.lit(0.0), *[each.column for each in inputs_of(result, list(columns))]) >= 0)
+
+    def _present(self, dataset: DataFrame) -> Sequence[Input | None]:
+        """As in Spark, a column may be missing: new data has no label."""
+        try:
+            return self._inputs(dataset)
+        except IllegalArgumentException:
+            return [_if_present(dataset, name) for name in self._input_names]
 
     def _index(self, source: Input, labels: list[str]) -> Column:
         text = source.column.cast(t.STRING)

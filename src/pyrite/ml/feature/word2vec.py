@@ -11,9 +11,9 @@ import pyarrow as pa
 
 from pyrite.arrays import Blocks, Place
 from pyrite.arrays.columns import computed
+from pyrite.arrays.frames import frame_of
 from pyrite.ml.core import attributes, draws
 from pyrite.ml.core.builtin import BuiltinEstimator, BuiltinModel
-from pyrite.ml.core.frames import frame_of
 from pyrite.ml.core.vector_arrays import (
     VECTOR,
     bad_column,

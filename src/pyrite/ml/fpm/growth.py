@@ -10,9 +10,9 @@ import numpy as np
 import pyarrow as pa
 
 from pyrite.arrays.columns import computed
+from pyrite.arrays.frames import frame_of
 from pyrite.ml.core.builtin import Builtin, BuiltinEstimator, BuiltinModel
 from pyrite.ml.core.columns import appended, field_of, typed_column
-from pyrite.ml.core.frames import frame_of
 from pyrite.ml.core.vector_arrays import bad_column, items_of
 from pyrite.ml.fpm.items import Items, keyed, mined
 from pyrite.ml.fpm.patterns import Runs, sequences_of

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from pyrite.arrays import Blocks
-from pyrite.arrays.fetching import arrays_of
+from pyrite.arrays.frames import arrays_of
 from pyrite.ml.core.vector_arrays import nulls_of
 from pyrite.ml.fpm import patterns
 from pyrite.model import types as t

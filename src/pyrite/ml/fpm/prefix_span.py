@@ -7,9 +7,9 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
+from pyrite.arrays.frames import frame_of
 from pyrite.ml.core.builtin import Builtin
 from pyrite.ml.core.columns import column_of, field_of
-from pyrite.ml.core.frames import frame_of
 from pyrite.ml.core.vector_arrays import bad_column, items_of
 from pyrite.ml.fpm.items import Items, mined
 from pyrite.ml.fpm.patterns import Runs, sequences_of

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from pyrite.arrays.fetching import arrays_of
+from pyrite.arrays.frames import arrays_of
 from pyrite.ml.core.moments import ratios
 from pyrite.ml.metrics.inputs import no_rows
 from pyrite.native.buffers import slots

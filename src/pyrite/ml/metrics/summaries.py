@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from pyrite.ml.core.frames import frame_of
+from pyrite.arrays.frames import frame_of
 from pyrite.ml.core.summaries import Summary
 from pyrite.ml.metrics import inputs
 from pyrite.ml.metrics.classes import Confusion

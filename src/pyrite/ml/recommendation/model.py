@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 
 from pyrite.arrays.columns import computed
+from pyrite.arrays.frames import frame_of
 from pyrite.ml.core.builtin import Builtin, BuiltinModel
 from pyrite.ml.core.columns import appended, column_of, field_of, number_column
-from pyrite.ml.core.frames import frame_of
 from pyrite.ml.core.relations import Ids
 from pyrite.ml.param import shared
 from pyrite.ml.param.declaration import one_of, param

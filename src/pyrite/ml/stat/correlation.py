@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from pyrite.arrays.frames import frame_of
 from pyrite.ml.core.examples import Columns, Training
-from pyrite.ml.core.frames import frame_of
 from pyrite.ml.core.moments import Scatter
 from pyrite.ml.core.vector_arrays import Matrix, dense
 from pyrite.ml.stat import spectra

@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 
 from pyrite.arrays.columns import computed
+from pyrite.arrays.frames import frame_of
 from pyrite.ml.core.columns import number_column
 from pyrite.ml.core.examples import Columns, Training
-from pyrite.ml.core.frames import frame_of
 from pyrite.ml.core.vector_arrays import VECTOR, bad_column, dense_vectors, numbers_of
 from pyrite.ml.stat import dependence
 from pyrite.model import types as t

@@ -58,10 +58,6 @@ def viewed(array: Array, arrow: pa.DataType) -> Array:
     return array if array.type == arrow and not arrow.num_fields else array.view(arrow)
 
 
-def whole(array: Array) -> pa.Array:
-    return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
-
-
 def to_internal(array: Array, kind: t.DataType, zone: str, safe: bool = True) -> Array:
     """Cast external data to `kind`. A timestamp with no zone is in `zone`. Unless `safe`, numbers may be cut."""
     kind, target, check = stored(kind), arrow_type(kind), pa.types

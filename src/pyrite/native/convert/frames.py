@@ -12,8 +12,8 @@ import pyarrow.compute as pc
 
 from pyrite.model import types as t
 from pyrite.model.semantics import time_zone
-from pyrite.native.arrow import arrow_type, parts_of, with_nulls
-from pyrite.native.convert.arrays import Array, to_internal, viewed, whole, zone_name
+from pyrite.native.arrow import arrow_type, in_one_piece, parts_of, with_nulls
+from pyrite.native.convert.arrays import Array, to_internal, viewed, zone_name
 from pyrite.native.convert.objects import python_values
 from pyrite.native.convert.results import CONVERSION_ERRORS, coerced
 from pyrite.native.types import contains, inner_types
@@ -34,7 +34,7 @@ def to_series(
 ) -> pd.Series:
     """Integers beside NULLs become floats, unless `keeps_integers` or that would change them."""
     if _is_made_of_objects(kind):
-        return object_series(_objects(whole(array), kind, zone)).rename(name)
+        return object_series(_objects(in_one_piece(array), kind, zone)).rename(name)
     series = _external(array, kind, zone).to_pandas(
         integer_object_nulls=keeps_integers or _loses_digits(array, kind), **_OPTIONS
     )

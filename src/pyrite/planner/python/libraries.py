@@ -9,8 +9,9 @@ from typing import Any
 import pyarrow as pa
 
 from pyrite.model import types as t
+from pyrite.native.arrow import in_one_piece
 from pyrite.native.batches import batch_from
-from pyrite.native.convert.arrays import Array, external_type, to_internal, viewed, whole
+from pyrite.native.convert.arrays import Array, external_type, to_internal, viewed
 from pyrite.native.convert.results import CONVERSION_ERRORS, bad_result, coerced, misfit
 from pyrite.planner.python.function import Invocation
 
@@ -52,7 +53,7 @@ class Library:
 
     def from_column(self, result: Any, kind: t.DataType) -> pa.Array:
         try:
-            return whole(self._from_column(result, kind))
+            return in_one_piece(self._from_column(result, kind))
         except CONVERSION_ERRORS as error:
             raise misfit(self._name, kind, error) from None
 
@@ -189,7 +190,7 @@ class Pandas(Library):
 
     def _from_values(self, values: list[Any]) -> pa.Array:
         series = self._pandas.Series(values, dtype=object)
-        return whole(self._frames.from_series(series, self._call.returns, self._zone, self._safe))
+        return in_one_piece(self._frames.from_series(series, self._call.returns, self._zone, self._safe))
 
     def _labelled_columns(self, result: Any) -> tuple[Sequence[Any], list[Any]]:
         if not isinstance(result, self._pandas.DataFrame):

@@ -12,8 +12,9 @@ from pyrite.model import types as t
 from pyrite.model.errors import PySparkValueError
 from pyrite.model.semantics import Semantics, time_zone
 from pyrite.native import arrow
+from pyrite.native.arrow import in_one_piece
 from pyrite.native.batches import batch_from
-from pyrite.native.convert.arrays import Array, refuse_repeated_fields, to_internal, whole
+from pyrite.native.convert.arrays import Array, refuse_repeated_fields, to_internal
 from pyrite.native.convert.objects import python_values
 from pyrite.native.convert.results import CONVERSION_ERRORS
 from pyrite.native.types import contains
@@ -115,7 +116,7 @@ def _source(
         if array.null_count and not field.nullable:
             raise PySparkValueError(f"`{field.name}` is not nullable, but has a NULL.", "FIELD_NOT_NULLABLE_WITH_NAME")
         # A copy, since Arrow shares the memory of a pandas column, which the user may change later.
-        return pa.concat_arrays([whole(array)])
+        return pa.concat_arrays([in_one_piece(array)])
 
     batches = []
     for start in range(0, max(length, 1), _ROWS_PER_BATCH):
