@@ -22,13 +22,19 @@ _MANY_ROWS = 1024
 
 
 def computed(
-    function: Callable[..., pa.Array], returns: t.DataType, *columns: ColumnOrName, name: str = "UDF"
+    function: Callable[..., pa.Array],
+    returns: t.DataType,
+    *columns: ColumnOrName,
+    name: str = "UDF",
+    shortcut: Shortcut | None = None,
 ) -> Column:
     """`function` takes and returns internal Arrow arrays of up to 2,048 rows, nulls included.
 
     It may hold a model. It is called from several threads, and is pickled if the rows are in the workers.
     """
-    return output_of(computation_of(lambda *arrays: [function(*arrays)], [returns]), 0, *columns, name=name)
+    return output_of(
+        computation_of(lambda *arrays: [function(*arrays)], [returns]), 0, *columns, name=name, shortcut=shortcut
+    )
 
 
 def computation_of(function: Callable[..., Sequence[Any]], types: Sequence[t.DataType]) -> Computation:

@@ -11,11 +11,11 @@ from pyrite.ml.clustering import lloyd, seeding
 from pyrite.ml.clustering.base import Clusterer, ClusteringModel, ClusteringParams, CostSummary, measurable
 from pyrite.ml.clustering.centers import Centers, unit_rows
 from pyrite.ml.core.examples import Training
+from pyrite.ml.core.expressions import is_dense, values_of
 from pyrite.ml.core.vector_arrays import Matrix
 from pyrite.ml.param import shared
 from pyrite.ml.param.declaration import above, one_of, param
 from pyrite.model.types import DOUBLE, ArrayType
-from pyrite.model.vectors import DENSE
 from pyrite.native.literals import literal
 from pyrite.planner.computations import Shortcut
 
@@ -83,12 +83,14 @@ class KMeansModel(_KMeansParams, ClusteringModel):
         centers = [literal(center, ArrayType(DOUBLE)) for center in self._state.centers.tolist()]
 
         def shortcut(vector: str) -> tuple[str, str]:
-            values = f"struct_extract({vector}, 'f3')"
-            is_dense = f"struct_extract({vector}, 'f0') = {DENSE} AND len({values}) = {size}"
+            values = values_of(vector)
             distances = ", ".join(f"list_distance({values}, {center})" for center in centers)
             # The lambda lets the distances be used twice.
             nearest = f"list_transform([[{distances}]], lambda each: list_position(each, list_min(each)))[1] - 1"
-            return f"CASE WHEN {is_dense} THEN isfinite(list_dot_product({values}, {values})) END", nearest
+            return (
+                f"CASE WHEN {is_dense(vector, size)} THEN isfinite(list_dot_product({values}, {values})) END",
+                nearest,
+            )
 
         return shortcut
 

@@ -6,7 +6,9 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from pyrite.model import types as t
+from pyrite.model.vectors import DENSE
 from pyrite.native.sql import fail, quote
+from pyrite.native.types import field_of
 from pyrite.planner import syntax as s
 from pyrite.planner.functions.registry import Function, Kind
 from pyrite.sql import Column, DataFrame
@@ -51,3 +53,12 @@ def stacked(frame: DataFrame, columns: Sequence[Column], kind: t.DataType, *othe
     if len(columns) == 1:
         return frame.select(f.lit(0).alias("position"), columns[0].alias("value"), *others)
     return frame.select(f.posexplode(packed(columns, kind)).alias("position", "value"), *others)
+
+
+def values_of(vector: str) -> str:
+    """Those that it stores."""
+    return field_of(vector, 3)
+
+
+def is_dense(vector: str, size: int | str) -> str:
+    return f"{field_of(vector, 0)} = {DENSE} AND len({values_of(vector)}) = {size}"

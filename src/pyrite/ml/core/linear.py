@@ -10,13 +10,14 @@ import numpy as np
 
 from pyrite.ml.core.builtin import Builtin
 from pyrite.ml.core.examples import Training
+from pyrite.ml.core.expressions import is_dense, values_of
 from pyrite.ml.core.prediction import BuiltinPredictionModel, BuiltinPredictor
 from pyrite.ml.core.vector_arrays import Matrix
 from pyrite.ml.param import shared
 from pyrite.ml.solvers import linear
 from pyrite.ml.solvers.linear import Fit, Penalty, Problem
 from pyrite.model.types import DOUBLE, ArrayType
-from pyrite.model.vectors import DENSE, DenseVector, Vector
+from pyrite.model.vectors import DenseVector, Vector
 from pyrite.native.literals import literal
 from pyrite.planner.computations import Shortcut
 
@@ -105,11 +106,9 @@ def margin_shortcut(coefficients: np.ndarray, intercept: float, above: float | N
     weights, shift = literal(coefficients.tolist(), ArrayType(DOUBLE)), literal(intercept, DOUBLE)
 
     def shortcut(vector: str) -> tuple[str, str]:
-        values = f"struct_extract({vector}, 'f3')"
-        margin = f"(list_dot_product({values}, {weights}) + {shift})"
-        is_dense = f"struct_extract({vector}, 'f0') = {DENSE} AND len({values}) = {len(coefficients)}"
+        margin = f"(list_dot_product({values_of(vector)}, {weights}) + {shift})"
         result = margin if above is None else f"CAST({margin} > {literal(above, DOUBLE)} AS DOUBLE)"
-        return f"CASE WHEN {is_dense} THEN isfinite({margin}) END", result
+        return f"CASE WHEN {is_dense(vector, len(coefficients))} THEN isfinite({margin}) END", result
 
     return shortcut
 

@@ -99,7 +99,7 @@ class FeatureHasher(AddsColumn, shared.HasInputCols, shared.HasNumFeatures, Buil
             values = slots(items, np.float64) if len(items) else np.empty(0)
             given = Entries(count, rows, np.tile(positions, count), values).where(~nulls_of(items))
             ones = Entries(count, other_rows, hashed(terms, size), np.ones(len(terms))).where(~nulls_of(terms))
-            return given.joined(ones).summed().vectors(size)
+            return given.chained(ones).summed().vectors(size)
 
         column = computed(features, VECTOR, packed(numbers, t.DOUBLE), packed(categories, t.STRING))
         return self._with_output(dataset, column, vector_metadata(size))

@@ -17,7 +17,7 @@ import pyarrow as pa
 from pyrite.arrays.columns import computed
 from pyrite.ml.core.builtin import BuiltinEstimator, BuiltinModel
 from pyrite.ml.core.columns import appended, column_of, vector_column
-from pyrite.ml.core.expressions import lowered
+from pyrite.ml.core.expressions import is_dense, lowered, values_of
 from pyrite.ml.core.vector_arrays import VECTOR, VectorArray, bad_column, dense_vectors
 from pyrite.ml.feature.assembling import first_sizes
 from pyrite.ml.feature.base import OneColumn, of_vectors
@@ -31,7 +31,7 @@ from pyrite.native.arrow import array_of
 from pyrite.native.buffers import as_arrow
 from pyrite.native.literals import literal
 from pyrite.native.summaries import JavaRandom
-from pyrite.native.types import field_of
+from pyrite.planner.computations import Shortcut
 from pyrite.sql import Column, DataFrame
 from pyrite.sql import functions as f
 from pyrite.storage.formats.arrays import lists
@@ -51,7 +51,7 @@ class _LSH(_LSHParams, HasSeed, BuiltinEstimator[Any]):
 
 
 def _hash_value(hashes: Column) -> Column:
-    return lowered(lambda vector: f"{field_of(vector, 3)}[1]", t.DOUBLE, hashes)
+    return lowered(lambda vector: f"{values_of(vector)}[1]", t.DOUBLE, hashes)
 
 
 class _LSHModel(_LSHParams, BuiltinModel):
@@ -62,6 +62,10 @@ class _LSHModel(_LSHParams, BuiltinModel):
     @staticmethod
     @abstractmethod
     def _distances(first: VectorArray, second: VectorArray) -> np.ndarray: ...
+
+    def _shortcut(self) -> Shortcut | None:
+        """The distance as SQL."""
+        return None
 
     def _facts(self) -> dict[str, Any]:
         return self._shown("numHashTables")
@@ -84,7 +88,7 @@ class _LSHModel(_LSHParams, BuiltinModel):
         def compute(*arrays: pa.Array) -> pa.Array:
             return as_arrow(distances(*[VectorArray(array, name) for array in arrays]))
 
-        return computed(compute, t.DOUBLE, first, second)
+        return computed(compute, t.DOUBLE, first, second, shortcut=self._shortcut())
 
     def approxNearestNeighbors(
         self, dataset: DataFrame, key: Vector, numNearestNeighbors: int, distCol: str = "distCol"
@@ -149,6 +153,13 @@ class BucketedRandomProjectionLSHModel(_ProjectionParams, _LSHModel):
     def _hasher(self) -> Callable[[VectorArray], np.ndarray]:
         directions, length = np.ascontiguousarray(self._state.directions.T), self._required("bucketLength")
         return lambda vectors: np.floor(vectors.matrix(len(directions)) @ directions / length)
+
+    def _shortcut(self) -> Shortcut:
+        size = max(self._state.directions.shape[1], 1)
+        return lambda a, b: (
+            f"{is_dense(a, size)} AND {is_dense(b, size)}",
+            f"list_distance({values_of(a)}, {values_of(b)})",
+        )
 
     @staticmethod
     def _distances(first: VectorArray, second: VectorArray) -> np.ndarray:

@@ -55,7 +55,11 @@ class Entries(NamedTuple):
         """With those of other columns of the same rows."""
         if not (len(self.values) and len(other.values)):
             return self if len(self.values) else other
-        return Entries(self.count, *map(np.concatenate, zip(self[1:], other[1:], strict=True))).sorted()
+        return self.chained(other).sorted()
+
+    def chained(self, other: Entries) -> Entries:
+        """The same, in no order."""
+        return Entries(self.count, *map(np.concatenate, zip(self[1:], other[1:], strict=True)))
 
     def summed(self) -> Entries:
         """From entries in any order, of which several may be for one place."""

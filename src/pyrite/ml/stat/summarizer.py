@@ -72,8 +72,8 @@ class _Summary:
     def _of_rows(self, rows: str) -> str:
         return self._kernel(totals.of_rows, self._state, rows, _ROWS)
 
-    def _merged(self, states: str, kind: t.DataType | None = None) -> str:
-        return self._kernel(totals.merged, self._state, states, t.ArrayType(kind or self._state))
+    def _merged(self, states: str) -> str:
+        return self._kernel(totals.merged, self._state, states, t.ArrayType(self._state))
 
     def _parts(self, call: Apply) -> list[Part]:
         if _is_only_listed(call):
@@ -92,14 +92,15 @@ class _Summary:
         return struct if self._is_struct else field_of(struct, 0)
 
     def _by_batches(self, call: Apply) -> Apply:
-        kind = totals.state_type(self._metrics, of_batch=True)
-
         def state(call: Apply, vector: str, weight: str) -> str:
             row = _row(call, vector, weight), _ROWS.elementType
-            return arrow_kernel(totals.of_batch, kind, row, constants=[self._metrics], stays=True)
+            return arrow_kernel(totals.of_batch, t.BINARY, row, constants=[self._metrics], stays=True)
 
-        part = Part("", self._merged("list({0}) FILTER (WHERE {0} IS NOT NULL)", kind), self._merged("list({0})"))
-        states = scalar_call(state, kind, *call.args)
+        batches = "list({0}) FILTER (WHERE {0} IS NOT NULL)"
+        part = Part(
+            "", self._kernel(totals.of_batches, self._state, batches, t.ArrayType(t.BINARY)), self._merged("list({0})")
+        )
+        states = scalar_call(state, t.BINARY, *call.args)
         return aggregate_call([part], lambda _, merged: self._result(merged), call.type, states)
 
     def _in_chunks(self, call: Apply, groups: Groups) -> Apply:

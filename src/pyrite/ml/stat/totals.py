@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import pickle
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -11,7 +12,7 @@ import pyarrow as pa
 from pyrite.ml.core.vector_arrays import VectorArray, items_of, nulls_of, vectors_of
 from pyrite.model import types as t
 from pyrite.model.errors import IllegalArgumentException
-from pyrite.native.buffers import as_arrow, slots
+from pyrite.native.buffers import as_arrow, bitmap, slots
 from pyrite.storage.formats.arrays import lists, offsets_of, ranges, structs
 
 NEEDS = {
@@ -33,19 +34,16 @@ _OF_GROUPS = 4
 # Many rows are summarised in pieces that fit the processor's cache.
 _PIECE_VALUES = 1 << 16
 _VALUES_FOR_A_FEATURE = 4
+_FEW_FEATURES = 32
 
 
 def _totals_for(metrics: Sequence[str]) -> list[str]:
     return sorted({total for metric in metrics for total in NEEDS[metric]})
 
 
-def state_type(metrics: Sequence[str], of_batch: bool = False) -> t.StructType:
-    """A stream stores it: the rows, their weight, the sum of its squares, the size, and a list for each total.
-
-    That `of_batch` has totals only for the features that its rows store, and then the positions of those.
-    """
+def state_type(metrics: Sequence[str]) -> t.StructType:
+    """A stream stores it: the rows, their weight, the sum of its squares, the size, and a list for each total."""
     kinds = [t.DOUBLE] * _OF_GROUPS + [t.ArrayType(t.DOUBLE)] * len(_totals_for(metrics))
-    kinds += [t.ArrayType(t.INT)] * of_batch
     return t.StructType([t.StructField(f"f{n}", kind) for n, kind in enumerate(kinds)])
 
 
@@ -71,6 +69,12 @@ class _Totals(NamedTuple):
         cells = {name: _doubles(fields[n].flatten()) for n, name in enumerate(_totals_for(metrics), _OF_GROUPS)}
         return cls(counts, weights, squared, sizes.astype(int), cells)
 
+    @classmethod
+    def chained(cls, metrics: Sequence[str], parts: Sequence[_Totals]) -> _Totals:
+        counts, weights, squared, sizes = (_chained([part[n] for part in parts]) for n in range(_OF_GROUPS))
+        cells = {name: _chained([part.cells[name] for part in parts]) for name in _totals_for(metrics)}
+        return cls(counts, weights, squared, sizes, cells)
+
     def written(self) -> pa.Array:
         of_groups = [as_arrow(part.astype(np.float64)) for part in (*self[:3], self.sizes)]
         of_cells = [
@@ -85,6 +89,10 @@ class _Totals(NamedTuple):
     @property
     def means(self) -> np.ndarray:
         return self.cells["sums"] / self.spread(self.weights)
+
+
+def _chained(arrays: Sequence[Any]) -> np.ndarray:
+    return np.concatenate(arrays) if arrays else np.empty(0, int)
 
 
 def _doubles(array: pa.Array) -> np.ndarray:
@@ -116,26 +124,37 @@ def of_rows(metrics: Sequence[str], rows: pa.Array) -> pa.Array:
     vectors = VectorArray(items.flatten()[0], "")
     pieces = len(vectors.values) // max(_PIECE_VALUES, 4 * vectors.sizes.max(initial=0))
     if pieces <= 1:
-        return _of_items(metrics, len(rows), groups, *_weighted(items))
-    step, owners, states = -(-len(items) // pieces), [], []
+        return _of_items(metrics, len(rows), groups, *_weighted(items)).written()
+    step, owners, parts = -(-len(items) // pieces), [], []
     for start in range(0, len(items), step):
         present, numbers = np.unique(groups[start : start + step], return_inverse=True)
         owners.append(present)
-        states.append(_of_items(metrics, len(present), numbers, *_weighted(items.slice(start, step))))
-    return _of_states(metrics, len(rows), np.concatenate(owners), pa.concat_arrays(states))
+        parts.append(_of_items(metrics, len(present), numbers, *_weighted(items.slice(start, step))))
+    return _merged(len(rows), np.concatenate(owners), _Totals.chained(metrics, parts))
 
 
 def of_batch(metrics: Sequence[str], rows: pa.Array) -> pa.Array:
-    """For rows that are all of one group: their state in the first row, and NULL in the others."""
+    """For rows that are all of one group: bytes for `of_batches` in the first row, and NULL in the others.
+
+    They list the features that have totals, so that a batch of wide sparse vectors gives few bytes.
+    """
     counts = _doubles(rows.flatten()[1]) > 0
     vectors, weights = _weighted(rows if counts.all() else rows.filter(as_arrow(counts)))
     groups = np.zeros(len(vectors), int)
     size = _sizes(1, groups, vectors.sizes)
     features, narrow = _narrowed(vectors, size[0])
-    fields = _of_items(metrics, 1, groups, narrow, weights).flatten()
-    fields[_OF_GROUPS - 1] = as_arrow(size.astype(np.float64))
-    state = structs([*fields, lists(np.array([0, len(features)]), as_arrow(features.astype(np.int32)))], 1)
-    return pa.concat_arrays([state, pa.nulls(len(rows) - 1, state.type)])
+    data = pickle.dumps((_of_items(metrics, 1, groups, narrow, weights)._replace(sizes=size), features))
+    offsets, is_first = np.full(len(rows) + 1, len(data), np.int32), np.arange(len(rows)) == 0
+    offsets[0] = 0
+    return pa.Array.from_buffers(pa.binary(), len(rows), [bitmap(is_first), pa.py_buffer(offsets), pa.py_buffer(data)])
+
+
+def of_batches(metrics: Sequence[str], batches: pa.Array) -> pa.Array:
+    """The state of each list of what `of_batch` gives."""
+    groups, items = items_of(batches)
+    loaded = [pickle.loads(item.as_buffer()) for item in items]
+    parts = _Totals.chained(metrics, [totals for totals, _ in loaded])
+    return _merged(len(batches), groups, parts, [features for _, features in loaded])
 
 
 def _weighted(items: pa.Array) -> tuple[VectorArray, np.ndarray]:
@@ -156,13 +175,15 @@ def _narrowed(vectors: VectorArray, size: int) -> tuple[np.ndarray, VectorArray]
 
 def _of_items(
     metrics: Sequence[str], count: int, groups: np.ndarray, vectors: VectorArray, weights: np.ndarray
-) -> pa.Array:
+) -> _Totals:
     sizes, values = _sizes(count, groups, vectors.sizes), vectors.values
     totals = _Totals.by_group(groups, sizes, np.ones(len(groups)), weights, weights**2)
     is_full = len(values) == vectors.sizes.sum()
     cells: Any = slice(None)
     if is_matrix := is_full and count == 1 and len(values) > 0:
         values = values.reshape(len(groups), -1)
+        if values.shape[1] <= _FEW_FEATURES:  # NumPy is slow along short rows.
+            values = np.asfortranarray(values)
     else:
         cells = np.repeat(offsets_of(sizes)[groups], vectors.counts) + vectors.columns
         each = np.repeat(weights, vectors.counts)
@@ -184,6 +205,7 @@ def _of_items(
         of_zeros = 0 if is_full else np.where(has_zeros(), (totals.spread(totals.weights) - summed(each)) * means**2, 0)
         return weighted((values - means[cells]) ** 2) + of_zeros
 
+    needed = _totals_for(metrics)
     ways = {
         "sums": lambda: weighted(values),
         "deviations": deviations,
@@ -194,25 +216,25 @@ def _of_items(
         "magnitudes": lambda: weighted(np.abs(values)),
     }
     with np.errstate(all="ignore"):
-        totals.cells.update((name, way()) for name, way in ways.items() if name in _totals_for(metrics))
-    return totals.written()
+        totals.cells.update((name, way()) for name, way in ways.items() if name in needed)
+    return totals
 
 
 def merged(metrics: Sequence[str], states: pa.Array) -> pa.Array:
     """One for each list of states."""
-    return _of_states(metrics, len(states), *items_of(states))
+    groups, items = items_of(states)
+    return _merged(len(states), groups, _Totals.read(metrics, items))
 
 
-def _of_states(metrics: Sequence[str], count: int, groups: np.ndarray, items: pa.Array) -> pa.Array:
-    parts = _Totals.read(metrics, items)
+def _merged(count: int, groups: np.ndarray, parts: _Totals, features: Sequence[np.ndarray] | None = None) -> pa.Array:
+    """The states of `count` groups. A part has cells for all its features, or for those that `features` lists."""
     sizes = _sizes(count, groups[parts.counts > 0], parts.sizes[parts.counts > 0])
     totals = _Totals.by_group(groups, sizes, parts.counts, parts.weights, parts.squared_weights)
-    if items.type.num_fields > _OF_GROUPS + len(parts.cells):  # They are of batches.
-        owners, features = items_of(items.flatten()[-1])
-        parts = parts._replace(sizes=np.bincount(owners, minlength=len(items)))
-        cells = offsets_of(sizes)[groups][owners] + (slots(features, np.int32) if len(features) else 0)
-    else:
+    if features is None:
         cells = ranges(offsets_of(sizes)[groups], parts.sizes)
+    else:
+        parts = parts._replace(sizes=np.array(list(map(len, features)), int))
+        cells = parts.spread(offsets_of(sizes)[groups]) + _chained(features)
 
     def summed(terms: np.ndarray) -> np.ndarray:
         return np.bincount(cells, terms, sizes.sum()).astype(np.float64)
