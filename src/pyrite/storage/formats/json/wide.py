@@ -13,8 +13,8 @@ import pyarrow.compute as pc
 import pyarrow.json
 
 from pyrite.model import types as t
-from pyrite.native.arrow import arrow_type, batch_of
-from pyrite.native.convert.arrays import viewed, whole
+from pyrite.native.arrow import arrow_type, batch_of, in_one_piece
+from pyrite.native.convert.arrays import viewed
 from pyrite.storage.formats import decoding
 from pyrite.storage.formats.json.documents import Layout, document_arrays
 from pyrite.storage.paths import File
@@ -34,7 +34,7 @@ def read_batches(columns: t.StructType, layout: Layout, exact: ExactReader, file
 
     def read(documents: pa.Array) -> Iterator[pa.RecordBatch]:
         if (table := _parsed(documents, options)) is not None:
-            arrays = [viewed(whole(table[n]), arrow_type(field.dataType)) for n, field in enumerate(columns)]
+            arrays = [viewed(in_one_piece(table[n]), arrow_type(field.dataType)) for n, field in enumerate(columns)]
             yield pa.record_batch(arrays, [f"f{n}" for n in range(len(arrays))])
         elif (half := len(documents) // 2) >= _FEW_DOCUMENTS:
             yield from read(documents[:half])
