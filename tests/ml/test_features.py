@@ -356,3 +356,20 @@ def test_blas_has_its_threads_back_after_predictions_in_several_threads(spark, m
     assert threadpoolctl.threadpool_info() == before
     with threadpoolctl.threadpool_limits(1, "blas"):
         assert {each["num_threads"] for each in threadpoolctl.threadpool_info() if each["user_api"] == "blas"} <= {1}
+
+
+@pytest.mark.parametrize("count", [5, 300])
+def test_buckets_of_few_and_of_many_splits(spark, count):
+    splits, values = [n / 2 for n in range(-count, count + 1)], [-count / 2, -0.75, -0.0, 0.0, 0.5, count / 2]
+    frame = spark.createDataFrame([(x,) for x in [*values, None, float("nan")]], "x double")
+    bucketizer = feature.Bucketizer(inputCol="x", outputCol="b", splits=splits, handleInvalid="keep")
+    expected = [0, count - 2, count - 1, count, count + 1, 2 * count - 1, None, 2 * count]
+    assert [row.b for row in bucketizer.transform(frame).collect()] == expected
+
+
+def test_many_quantiles_are_those_that_come_one_by_one(spark):
+    frame, shares = spark.range(3000).selectExpr("sin(id) AS x", "double(null) AS y"), [n / 20 for n in range(21)]
+    single = frame.select(*[F.percentile_approx("x", share, 20) for share in shares]).first()
+    assert frame.approxQuantile(["y", "x"], shares, 0.05) == [[], list(single)]
+    exact = frame.select(F.percentile("x", shares)).first()[0]
+    assert exact == pytest.approx(np.quantile(np.sin(np.arange(3000)), shares))

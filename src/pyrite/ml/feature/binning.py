@@ -8,8 +8,10 @@ from functools import partial
 from itertools import pairwise
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
+from pyrite.arrays.columns import computed
 from pyrite.ml.base import Model
 from pyrite.ml.core import attributes
 from pyrite.ml.core.attributes import BINARY, NOMINAL, Attribute
@@ -25,9 +27,12 @@ from pyrite.ml.param.declaration import Limit, at_least, each, param
 from pyrite.model import types as t
 from pyrite.model.numbers import format_float
 from pyrite.model.vectors import VectorUDT
+from pyrite.native.buffers import as_arrow, slots
 from pyrite.native.literals import literal
 from pyrite.sql import Column, DataFrame
 from pyrite.sql import functions as f
+
+_MOST_SPLITS_IN_SQL = 128
 
 
 class Binarizer(OneOrMoreColumns, shared.HasThreshold, shared.HasThresholds, BuiltinTransformer):
@@ -55,6 +60,15 @@ def _binarized(threshold: float, vectors: VectorArray) -> pa.Array:
     # As in Spark, NaN in a vector counts as 0 does.
     is_above = ~(entries.values <= threshold) if threshold < 0 else entries.values > threshold
     return entries.where(is_above).as_ones().compact(vectors.sizes)
+
+
+def _buckets(inner: np.ndarray, array: pa.Array) -> pa.Array:
+    """From the splits between the first and the last. As in Java, -0.0 is below a split at 0.0."""
+    numbers = slots(array, np.float64)
+    buckets = np.searchsorted(inner, numbers, "right")
+    if ((inner == 0) & ~np.signbit(inner)).any():
+        buckets -= (numbers == 0) & np.signbit(numbers)
+    return as_arrow(buckets.astype(np.float64))
 
 
 def _are_splits(splits: Sequence[float]) -> bool:
@@ -97,16 +111,19 @@ class Bucketizer(OneOrMoreColumns, HandlesInvalid, BuiltinTransformer, Model):
             is_below = f"signbit({number})" if is_zero else f"{number} < {ends[middle]}"
             return f"CASE WHEN {is_below} THEN {search(number, low, middle)} ELSE {search(number, middle, high)} END"
 
-        def sql(number: str) -> str:
+        def sql(number: str, bucket: str | None = None) -> str:
             refused = refusal(source.name, "has NaN", advice=SKIP_OR_KEEP)
             outside = refusal(source.name, "has ", number, f"The splits go from {splits[0]} to {splits[-1]}")
             return (
-                f"CASE WHEN {number} >= {ends[0]} AND {number} <= {ends[-1]} THEN {search(number, 0, last)} "
+                f"CASE WHEN {number} >= {ends[0]} AND {number} <= {ends[-1]} THEN {bucket or search(number, 0, last)} "
                 f"WHEN isnan({number}) THEN {last if keeps else refused} "
                 f"WHEN {number} IS NOT NULL THEN {outside} END"
             )
 
-        return lowered(sql, t.DOUBLE, source.numbers, nullable=True)
+        if len(splits) <= _MOST_SPLITS_IN_SQL:
+            return lowered(sql, t.DOUBLE, source.numbers, nullable=True)
+        buckets = computed(partial(_buckets, np.array(splits[1:-1])), t.DOUBLE, source.numbers)
+        return lowered(sql, t.DOUBLE, source.numbers, buckets, nullable=True)
 
 
 class QuantileDiscretizer(OneOrMoreColumns, HandlesInvalid, shared.HasRelativeError, BuiltinEstimator[Any]):
