@@ -112,5 +112,7 @@ def _drawn(name: str, template: str) -> str:
 def _vocabulary() -> list[str]:
     draw = random.Random(0)
     syllables = [start + vowel for start in "b c d f g h l m n p r s t v st tr".split() for vowel in "aeiou"]
-    words = ["".join(draw.choices(syllables, k=draw.randint(1, 4))) + draw.choice(["", *"nrste"]) for _ in range(_WORDS)]
+    words = [
+        "".join(draw.choices(syllables, k=draw.randint(1, 4))) + draw.choice(["", *"nrste"]) for _ in range(_WORDS)
+    ]
     return [word.title() if draw.random() < 0.2 else word for word in words]

@@ -145,3 +145,13 @@ def test_the_types_of_nested_values_are_those_of_all_rows(spark):
     ]
     kinds = "struct<_1:array<struct<a:double,b:bigint>>,_2:map<string,array<boolean>>,_3:struct<_1:bigint,_2:string>>"
     assert spark.createDataFrame(rows).schema.simpleString() == kinds
+
+
+def test_a_wide_struct_as_json(spark):
+    values = [None, 1.5, math.nan, -math.inf, math.inf] * 14
+    rows = spark.createDataFrame(
+        [(tuple(values),), (None,)], f"s struct<{', '.join(f'c{n}: double' for n in range(70))}>"
+    )
+    texts = {1: "1.5", 2: '"NaN"', 3: '"-Infinity"', 4: '"Infinity"'}
+    expected = "{" + ",".join(f'"c{n}":{texts[n % 5]}' for n in range(70) if n % 5) + "}"
+    assert [row[0] for row in rows.select(F.to_json("s")).collect()] == [expected, None]

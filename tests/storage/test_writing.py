@@ -167,3 +167,10 @@ def test_an_append_survives_a_writer_that_makes_and_removes_the_same_folders(spa
     spark.sql("SELECT 2 AS n, 2 AS p").write.parquet(path, "append", "p")
     assert contested
     assert sorted(spark.read.parquet(path).collect()) == [(1, 1), (2, 2)]
+
+
+@pytest.mark.parametrize("partition_by", [None, "k"])
+def test_a_folder_may_have_a_backslash_in_its_name(spark, tmp_path, partition_by):
+    spark.range(2000).selectExpr("id", "int(id % 2) AS k").write.parquet(tmp_path / "a\\b", partitionBy=partition_by)
+    assert sorted(map(tuple, spark.read.parquet(tmp_path / "a\\b").collect())) == [(n, n % 2) for n in range(2000)]
+    assert [path.name for path in tmp_path.iterdir()] == ["a\\b"]

@@ -5,11 +5,12 @@ from __future__ import annotations
 import inspect
 import os
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from functools import cache
+from itertools import chain, islice
 from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any, ClassVar, cast
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, cast
 
 from pyrite.engine import task
 from pyrite.engine.cancellation import on_cancel
@@ -26,6 +27,8 @@ if TYPE_CHECKING:
 
     from pyrite.engine.engine import Engine
 
+T = TypeVar("T")
+
 _CONFIG: dict[str, Any] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
@@ -41,6 +44,7 @@ SET GLOBAL disabled_optimizers = 'in_clause';
 
 BATCH_ROWS = 20_000
 """A multiple of the batches that vectorised functions get by default."""
+_TABLE_BATCH_ROWS = 1_000_000
 
 READ_LITTLE_AHEAD = "SET max_streaming_buffer_size = '256KB'"
 """Has a cursor give its first batch sooner, and compute little that may not be read."""
@@ -114,7 +118,7 @@ class Instance:
                 self._prepare(cursor, tables)
                 for statement in setup:
                     cursor.execute(statement)
-                reader = cursor.sql(sql).to_arrow_reader(rows)
+                reader = arrow_batches(cursor, sql, rows)
             while True:
                 self._check_open()
                 with _guarded(cursor):
@@ -241,6 +245,30 @@ def worker_instance() -> _WorkerInstance:
         memory_limit=f"{max(running.site.task_memory, _MIN_WORKER_MEMORY)}B",
         temp_directory=os.path.join(running.site.folders.folder, f"sql-{os.getpid()}"),
     )
+
+
+def arrow_batches(cursor: Cursor, sql: str, rows: int = BATCH_ROWS) -> Iterator[pa.RecordBatch]:
+    """A query's result, as it is read. The first batch decides how many rows fit in one."""
+
+    def start(rows: int) -> Iterator[pa.RecordBatch]:
+        reader = cursor.sql(sql).to_arrow_reader(rows)
+        return chain(list(islice(reader, 1)), reader)
+
+    return _fitting(start, rows)
+
+
+def arrow_table(cursor: Cursor, sql: str) -> pa.Table:
+    return _fitting(lambda rows: cursor.sql(sql).to_arrow_table(rows), _TABLE_BATCH_ROWS)
+
+
+def _fitting(fetch: Callable[[int], T], rows: int) -> T:
+    """A column of a batch holds at most 2 GB. If so many rows have more, the query runs again with fewer."""
+    try:
+        return fetch(rows)
+    except Exception as error:
+        if rows == 1 or errors.BATCH_TOO_LARGE not in str(error):
+            raise
+    return _fitting(fetch, rows // 64 or 1)
 
 
 def _profiled(cursor: Cursor) -> AbstractContextManager[Cursor]:

@@ -7,6 +7,8 @@ import re
 from pyrite.model import errors
 from pyrite.native.sql import ERROR_TAG
 
+BATCH_TOO_LARGE = "Arrow Appender: The maximum"
+
 # The class that Spark raises for a condition. The first pattern that matches decides.
 _CLASSES: list[tuple[str, type[errors.PySparkException]]] = [
     (r".*OVERFLOW|.*_BY_ZERO|NUMERIC_VALUE_OUT_OF_RANGE|NUMERIC_OUT_OF_SUPPORTED_RANGE", errors.ArithmeticException),
@@ -42,6 +44,11 @@ _NATIVE = [
     (r"Map keys must be unique", "DUPLICATED_MAP_KEY", "A map would have the same key twice."),
     (r"Map keys can ?not be NULL", "NULL_MAP_KEY", "A map's key can't be NULL."),
     (r"^Out of Memory", "UNABLE_TO_ACQUIRE_MEMORY", "The query needs more memory than spark.pyrite.memory allows."),
+    (
+        BATCH_TOO_LARGE,
+        "EXCEED_LIMIT_LENGTH",
+        "Some thousand neighbouring rows have over 2 GB in one column. Select the rows with long values apart.",
+    ),
     (r"No space left on device", "TASK_WRITE_FAILED", "The disk is full."),
     (r"^INTERRUPT", "SPARK_JOB_CANCELLED", "The job was cancelled."),
 ]

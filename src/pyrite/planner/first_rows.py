@@ -7,7 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from pyrite.engine.dataset import Dataset, Narrow
-from pyrite.native.database import READ_LITTLE_AHEAD, Database
+from pyrite.native.database import READ_LITTLE_AHEAD, Database, arrow_table
 from pyrite.native.types import typed
 from pyrite.planner import plans as p
 from pyrite.planner.partitions import observed_partitions
@@ -106,7 +106,7 @@ class FirstRows(Source):
             plan = node.replace(child=plan)
         if Pipeline.of(plan).selection() is None and not follows_python(plan):
             fragment = Fragment(p.Limit(self._missing, 0, plan), database)
-            self._found += fragment.run(lambda cursor, sql: cursor.sql(sql).to_arrow_table().to_batches())
+            self._found += fragment.run(lambda cursor, sql: arrow_table(cursor, sql).to_batches())
             return
         rows = distribute(plan, database)
         first = FirstOf(Selected(range(len(plan.output))), self._missing)

@@ -19,7 +19,7 @@ from pyrite.model import types as t
 from pyrite.model.errors import not_implemented
 from pyrite.model.expressions import Binding, OuterReference
 from pyrite.model.tree import deep_stack, new_id
-from pyrite.native.database import BATCH_ROWS, Database
+from pyrite.native.database import Database, arrow_batches
 from pyrite.native.kernels import Kernel, Owner, kernels_in, owned_by
 from pyrite.planner import plans as p
 from pyrite.planner.codegen.generator import Generator
@@ -289,7 +289,7 @@ def send(
     fragment = Fragment(plan, database, partitioned=is_partitioned)
 
     def route(folder: str, cursor: Cursor, sql: str) -> Iterator[Any]:
-        batches = cursor.sql(sql if limit is None else f"{sql} LIMIT {limit}").to_arrow_reader(BATCH_ROWS)
+        batches = arrow_batches(cursor, sql if limit is None else f"{sql} LIMIT {limit}")
         if is_partitioned:
             return spool.by_last_column(batches, width, folder)
         return spool.in_even_runs((batch.select(range(width)) for batch in batches), count, keys, folder)

@@ -104,7 +104,9 @@ class ArrowRows(_Local):
         if request.numbered or request.partitioned or not table.num_columns:
             import numpy as np
 
-            positions = pa.array(np.arange(self.length))
+            from pyrite.native.buffers import as_arrow
+
+            positions = as_arrow(np.arange(self.length))
             table = pa.table([*table.columns, positions], [*table.column_names, "position"])
         columns = [typed(f"{alias}.f{n}", self.schema[n].dataType) for n in request.positions]
         position = f"{alias}.position"
@@ -116,9 +118,7 @@ def local_columns(columns: Sequence[Sequence[Any]], length: int, schema: t.Struc
     kinds = [field.dataType for field in schema]
     if length * max(len(kinds), 1) <= _MAX_INLINE_VALUES and _are_short(columns):
         # With no rows, one of NULLs gives the columns their types.
-        cells = [
-            [literal(value, kind) for value in column or [None]] for column, kind in zip(columns, kinds, strict=True)
-        ]
+        cells = [_cells(column or [None], kind) for column, kind in zip(columns, kinds, strict=True)]
         rows = zip(map(str, range(length or 1)), *cells, strict=True)
         sql = f"VALUES ({'), ('.join(map(', '.join, rows))})"
         if len(sql) <= _MAX_INLINE_BYTES:
@@ -134,6 +134,12 @@ def local_columns(columns: Sequence[Sequence[Any]], length: int, schema: t.Struc
         for start, piece in zip(starts, pieces, strict=True)
     ]
     return ArrowRows(pa.Table.from_batches(batches), schema, num_partitions)
+
+
+def _cells(values: Sequence[Any], kind: t.DataType) -> list[str]:
+    """The first gives the column its type, so later integers need no cast, which takes DuckDB time to plan."""
+    is_whole = kind in (t.INT, t.LONG)
+    return [f"{x:d}" if n and is_whole and x is not None and x >= 0 else literal(x, kind) for n, x in enumerate(values)]
 
 
 def _are_short(values: Iterable[Any]) -> bool:

@@ -11,6 +11,7 @@ from pyrite.model.errors import AnalysisException
 from pyrite.model.settings import Setting
 from pyrite.model.tree import new_id
 from pyrite.native.casts import to_text
+from pyrite.native.database import arrow_batches
 from pyrite.native.sql import identifier, quote
 from pyrite.storage import partitioning
 from pyrite.storage.files import check_names
@@ -104,6 +105,13 @@ class FileWriter:
 
         If several tasks write some rows each, the number of the `task` is that of its files.
         """
+        if "\\" in root and os.sep == "/":
+            import tempfile
+
+            # DuckDB takes a backslash in a folder's name for a slash.
+            with tempfile.TemporaryDirectory() as folder:
+                os.symlink(root, link := os.path.join(folder, "root"))
+                return self.write(cursor, select, arrangement, link, task)
         if self._prefers_python(arrangement):
             written = self._in_python(cursor, select, root, arrangement)
         elif not (self._keys or arrangement.has_parts or self._max_records):
@@ -164,8 +172,8 @@ class FileWriter:
         assert self._encoding.write is not None
         keys, place = self._keyed(arrangement.has_parts)
         items = ", ".join([*self._items(), place] if keys else self._items())
-        relation = cursor.sql(f"SELECT {items} FROM ({_sorted_by(keys, select)})")
-        batches = relation.to_arrow_reader(_BATCH_LINES if len(self._encoding.columns) == 1 else _BATCH_ROWS)
+        count = _BATCH_LINES if len(self._encoding.columns) == 1 else _BATCH_ROWS
+        batches = arrow_batches(cursor, f"SELECT {items} FROM ({_sorted_by(keys, select)})", count)
         rows = file_runs.by_place(batches) if keys else (("0", batch) for batch in batches)
         is_chosen = arrangement.has_parts or arrangement.is_single or self._max_records
         size = 0 if is_chosen else file_runs.WAITING_BYTES if self._encoding.is_slow else _FILE_BYTES

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import partial
 
 from pyrite.model import types as t
 from pyrite.model.errors import not_implemented
@@ -10,11 +11,12 @@ from pyrite.native.casts import to_text
 from pyrite.native.json.options import JsonOptions
 from pyrite.native.json.syntax import quoted
 from pyrite.native.kernels import row_kernel
-from pyrite.native.sql import each, let, quote, unless_null
+from pyrite.native.sql import bound, each, let, quote, unless_null
 from pyrite.native.types import field_of, inner_types, stored
 
 # The time that DuckDB takes to plan doubles with each.
 _MOST_LIST_LEVELS = 10
+_FEW_FIELDS = 64
 
 
 def to_json(value: str, kind: t.DataType, options: JsonOptions) -> str:
@@ -70,6 +72,8 @@ class _Writer:
 
     def _value(self, value: str, kind: t.DataType, depth: int) -> str:
         match kind:
+            case t.StructType() if len(kind) > _FEW_FIELDS:
+                return unless_null([value], self._wide(value, kind, depth))
             case t.StructType():
                 return unless_null([value], self.fields([field_of(value, n) for n in range(len(kind))], kind, depth))
             case t.MapType():
@@ -80,8 +84,9 @@ class _Writer:
                 joined = f"list_aggregate({items}, 'string_agg', ',{blank}')"
                 return f"CASE WHEN len({value}) = 0 THEN '[{blank}]' ELSE '[{blank}' || {joined} || '{blank}]' END"
             case t.FloatType() | t.DoubleType():
-                text = to_text(value, kind, self._zone)
-                return f"""CASE WHEN isfinite({value}) THEN {text} ELSE '"' || {text} || '"' END"""
+                infinite = f"""WHEN {value} > 0 THEN '"Infinity"' WHEN {value} < 0 THEN '"-Infinity"'"""
+                finite = f"WHEN isfinite({value}) THEN {to_text(value, kind, self._zone)}"
+                return f"""CASE {finite} WHEN isnan({value}) THEN '"NaN"' {infinite} END"""
             case t.DecimalType() if kind.scale > 6:
                 scientific = row_kernel(str, t.STRING, (value, kind))
                 return (
@@ -101,7 +106,7 @@ class _Writer:
     def record(self, values: list[str], schema: t.StructType) -> str:
         """With a first member, every other has a comma before it. One call can then join all the pieces."""
         general = self.fields(values, schema, 0)
-        if self._options.is_pretty or self._options.sorts_keys or not values:
+        if self._options.is_pretty or self._options.sorts_keys or not 0 < len(values) <= _FEW_FIELDS:
             return general
         pieces: list[str] = []
         for field, value in zip(schema, values, strict=True):
@@ -113,11 +118,19 @@ class _Writer:
                 pieces += [key, f"coalesce({text}, 'null')"]
         return f"CASE WHEN {values[0]} IS NOT NULL THEN concat({', '.join(pieces)}, '}}') ELSE {general} END"
 
+    def _wide(self, struct: str, kind: t.StructType, depth: int) -> str:
+        """Inside a CASE, each use of a struct's field costs as much as all of its fields. So each is bound first."""
+        writers = [partial(self.value, kind=field.dataType, depth=depth + 1) for field in kind]
+        return self._object([bound(write, field_of(struct, n)) for n, write in enumerate(writers)], kind, depth)
+
     def fields(self, values: list[str], schema: t.StructType, depth: int) -> str:
-        pairs = list(zip(schema, values, strict=True))
+        texts = [self.value(value, field.dataType, depth + 1) for field, value in zip(schema, values, strict=True)]
+        return self._object(texts, schema, depth)
+
+    def _object(self, texts: list[str], schema: t.StructType, depth: int) -> str:
+        pairs = list(zip(schema, texts, strict=True))
         members = []
-        for field, value in sorted(pairs, key=lambda pair: pair[0].name) if self._options.sorts_keys else pairs:
-            text = self.value(value, field.dataType, depth + 1)
+        for field, text in sorted(pairs, key=lambda pair: pair[0].name) if self._options.sorts_keys else pairs:
             text = text if self._options.omits_null_fields else f"coalesce({text}, 'null')"
             members.append(f"{quote(quoted(field.name) + self._colon)} || {text}")
         joined = f"concat_ws({quote(self._comma(depth))}, {', '.join(members)})" if members else "''"

@@ -20,6 +20,8 @@ from pyrite.planner.functions.registry import IN_ORDER, Kind, Part, fill
 if TYPE_CHECKING:
     from pyrite.planner.codegen.generator import Generator
 
+_SKIPPING_NULLS = ("count", "sum", "avg", "min", "max", "var_samp", "var_pop", "skewness", "kurtosis_pop")
+
 
 def parts_of(call: Apply, merging: bool = False) -> Sequence[Part]:
     parts = call.function.parts
@@ -97,14 +99,20 @@ def part_sql(part: Part, call: Apply, sql_of: Callable[[Expr], str], row_order: 
         keys = (", " if " ORDER BY " in whole else " ORDER BY ") + ", ".join(row_order)
         return whole.replace(IN_ORDER, keys) if part.in_input_order and row_order else whole
     is_distinct = call.distinct if part.distinct is None else part.distinct
-    text = "DISTINCT " * is_distinct + fill(part.arguments, call, *args)
+    function, arguments = part.function, fill(part.arguments, call, *args)
+    filters = [sql_of(call.filter)] if call.filter else []
+    filters += [f"({fill(part.where, call, *args)})"] if part.where else []
+    # DuckDB's work for each FILTER grows with the number of aggregates, so it is left out where NULL does the same.
+    if function == "first" and over is None and filters == [f"({arguments} IS NOT NULL)"]:
+        function, filters = "any_value", []
+    elif filters and function in _SKIPPING_NULLS and (arguments == "*" or arguments in args):
+        arguments, filters = f"CASE WHEN {' AND '.join(filters)} THEN {1 if arguments == '*' else arguments} END", []
+    text = "DISTINCT " * is_distinct + arguments
     order = [fill(part.order_by, call, *args)] if part.order_by else []
     if part.in_input_order and not is_distinct and over is None:
         order += row_order
     ordered = f" ORDER BY {', '.join(order)}" if order else ""
-    sql = f"{part.function}({text}{ordered}{' IGNORE NULLS' * part.ignore_nulls})"
-    filters = [sql_of(call.filter)] if call.filter else []
-    filters += [f"({fill(part.where, call, *args)})"] if part.where else []
+    sql = f"{function}({text}{ordered}{' IGNORE NULLS' * part.ignore_nulls})"
     if filters and over is not None and part.function in ("first", "last"):
         # With OVER, DuckDB has no FILTER for these two.
         chosen = f"CASE WHEN {' AND '.join(filters)} THEN [{text}] END"

@@ -13,7 +13,6 @@ from pyrite.native.sql import ONCE, let
 from pyrite.native.types import typed
 from pyrite.planner.calls import Apply, Cast, Folded, Subquery
 from pyrite.planner.functions.registry import Kind, fill
-from pyrite.planner.operators.logic import as_search
 
 SubqueryWriter = Callable[[Subquery, "Lowerer"], str]
 
@@ -37,7 +36,7 @@ class Lowerer:
             case Literal():
                 return literal(expr.value, expr.type)
             case Apply():
-                return self._apply(as_search(expr))
+                return self._apply(expr.function.rewritten(expr) if expr.function.rewritten else expr)
             case Folded():
                 return self.lower(expr.literal)
             case Cast():

@@ -106,6 +106,8 @@ class Function:
     """For a user's function or a model, whatever runs it."""
     inline: Callable[..., Expr] | None = None
     """For a function that is written in SQL: from the analyzer and the arguments, what the call stands for."""
+    rewritten: Callable[[Apply], Apply] | None = None
+    """For a scalar function: the call that is lowered in its place, which may be a faster one with the same result."""
     ungrouped: Callable[[Apply], Apply] | None = None
     """For an aggregate: a faster call for where all rows are one group, so that a kernel may sum up each batch."""
 

@@ -230,9 +230,9 @@ def _case_nullable(call: Apply) -> bool:
     return len(call.args) % 2 == 0 or call.args[-1].nullable
 
 
-def as_search(case: Apply) -> Apply:
-    """A long CASE that compares one value with literals, as a binary search. Any other call stays as it is."""
-    if case.function is not WHEN or len(case.args) <= 4 * _FEW_BRANCHES:
+def _as_search(case: Apply) -> Apply:
+    """A long CASE that compares one value with literals, as a binary search."""
+    if len(case.args) <= 4 * _FEW_BRANCHES:
         return case
     first, otherwise = case.args[0], case.args[len(case.args) // 2 * 2 :]
     if not isinstance(first, Apply) or not all(as_literal(each) or type(each) is Attribute for each in otherwise):
@@ -257,7 +257,15 @@ def as_search(case: Apply) -> Apply:
     return search([branches[key] for key in sorted(branches)])
 
 
-WHEN = define("when", takes=_branches, returns=same_as(1), duckdb=_case_text, nullable=_case_nullable, shown=_case_text)
+define(
+    "when",
+    takes=_branches,
+    returns=same_as(1),
+    duckdb=_case_text,
+    nullable=_case_nullable,
+    shown=_case_text,
+    rewritten=_as_search,
+)
 define(
     "if",
     takes=[t.BOOLEAN, COMMON, COMMON],

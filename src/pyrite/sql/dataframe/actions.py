@@ -12,7 +12,7 @@ from pyrite.model.collector import collector_paused
 from pyrite.model.expressions import Attribute, Expr
 from pyrite.model.row import Row, make_rows
 from pyrite.model.types import StructType
-from pyrite.native.database import BATCH_ROWS
+from pyrite.native.database import arrow_batches, arrow_table
 from pyrite.native.rows import can_fetch_directly, rows_of
 from pyrite.planner import queries as q
 from pyrite.planner import syntax as s
@@ -45,7 +45,7 @@ def collect(self: DataFrame) -> list[Row]:
     def fetch(cursor: Cursor, sql: str) -> list[Row]:
         with collector_paused():
             if not can_fetch_directly(schema) or not has_few_rows(self._plan):
-                return [row for batch in cursor.sql(sql).to_arrow_reader(BATCH_ROWS) for row in rows_of(batch, schema)]
+                return [row for batch in arrow_batches(cursor, sql) for row in rows_of(batch, schema)]
             records = cursor.execute(sql).fetchall()
             return make_rows(schema.names, records if schema.fields else [()] * len(records))
 
@@ -71,7 +71,7 @@ def _at_hand(plan: Plan) -> list[Sequence[Any]] | None:
 
 
 def internal_table(self: DataFrame) -> pa.Table:
-    return _run(self, lambda cursor, sql: cursor.sql(sql).to_arrow_table())
+    return _run(self, arrow_table)
 
 
 def internal_columns(self: DataFrame) -> list[list[Any]]:
@@ -123,7 +123,7 @@ def tail(self: DataFrame, num: int) -> list[Row]:
     schema = self._plan.schema
 
     def last_rows(cursor: Cursor, sql: str) -> list[Row]:
-        return list(_rows(last_of(cursor.sql(sql).to_arrow_reader(BATCH_ROWS), num), schema))
+        return list(_rows(last_of(arrow_batches(cursor, sql), num), schema))
 
     session = self.sparkSession
     if not isinstance(plan := session._optimized(self._plan), Staged):

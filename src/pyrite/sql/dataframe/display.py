@@ -80,7 +80,10 @@ def top_rows(frame: DataFrame, n: int, limit: int) -> tuple[list[str], list[list
     n = min(max(n, 0), 2**31 - 2)
     texts = list(as_text(frame.limit(n + 1), actions.collect))
     header = [name.translate(_ESCAPES) for name in frame.columns]
-    rows = [[_cut(cell.translate(_ESCAPES), limit) for cell in row] for row in texts[:n]]
+    rows = [
+        [_cut((cell[: limit + 1] if limit > 0 else cell).translate(_ESCAPES), limit) for cell in row]
+        for row in texts[:n]
+    ]
     return header, rows, f"only showing top {n} row{'s' * (n != 1)}" * (len(texts) > n)
 
 

@@ -168,16 +168,23 @@ def freq_items(self: DataFrame, cols: list[str] | tuple[str], support: float | N
     if not _LEAST_SUPPORT <= support <= 1:
         raise IllegalArgumentException(f"`support` must be between {_LEAST_SUPPORT} and 1, not {support}.")
     size = int(1 / support)
-    by_count = f.desc("count")
+    by_count = Window.partitionBy("pos").orderBy(f.desc("count"))
+    columns = self.select(*cols)
+    alike: dict[tuple[t.DataType, bool], list[int]] = {}
+    for position, column in enumerate(columns._plan.output):
+        alike.setdefault((column.type, column.nullable), []).append(position)
 
-    def frequent(name: str) -> DataFrame:
-        top = self.groupBy(f.col(name).alias("item")).count().sort(by_count).limit(size + 1)
+    def frequent(positions: list[int], is_nullable: bool) -> DataFrame:
+        """One pass serves all columns of a type."""
+        counts = columns.select(f.posexplode(f.array(*[columns[n] for n in positions]))).groupBy("pos", "col").count()
+        top = counts.withColumn("place", f.row_number().over(by_count)).filter(f.col("place") <= size + 1)
         # Values that tie with the first one left out are left out too.
-        kept = top.withColumn("place", f.count("*").over(Window.orderBy(by_count))).filter(f.col("place") <= size)
-        items = call("collect_list", "item", ignore_nulls=False if top.schema[0].nullable else None)
-        return kept.select(items.alias(f"{name}_freqItems"))
+        kept = top.withColumn("place", f.count("*").over(by_count)).filter(f.col("place") <= size)
+        items = call("collect_list", "col", ignore_nulls=False if is_nullable else None)
+        return kept.groupBy().pivot("pos", range(len(positions))).agg(items).toDF(*map(str, positions))
 
-    return reduce(type(self).crossJoin, map(frequent, cols))
+    found = reduce(type(self).crossJoin, [frequent(positions, nullable) for (_, nullable), positions in alike.items()])
+    return found.select(*[f.col(str(n)).alias(f"{name}_freqItems") for n, name in enumerate(cols)])
 
 
 def sample_by(self: DataFrame, col: ColumnOrName, fractions: Mapping[Any, float], seed: int | None = None) -> DataFrame:

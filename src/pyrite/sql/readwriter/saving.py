@@ -11,12 +11,13 @@ from pyrite.model.errors import AnalysisException, suggestion
 from pyrite.model.expressions import SortOrder
 from pyrite.model.semantics import Semantics
 from pyrite.model.settings import Setting
+from pyrite.native.database import arrow_batches
 from pyrite.planner import plans as p
 from pyrite.planner import queries as q
 from pyrite.planner import syntax as s
 from pyrite.planner.codegen.relation import Order
 from pyrite.planner.partitions import observed_partitions
-from pyrite.planner.physical import BATCH_ROWS, Fragment, spooled
+from pyrite.planner.physical import Fragment, spooled
 from pyrite.planner.reporting import Reported
 from pyrite.planner.staging import is_private
 from pyrite.storage import commit, filesystems
@@ -143,7 +144,7 @@ def discard(session: SparkSession, plan: p.Plan) -> None:
     """Compute every value and keep none: the format "noop"."""
 
     def drain(cursor: Cursor, select: str) -> None:
-        for _ in cursor.sql(select).to_arrow_reader(BATCH_ROWS):
+        for _ in arrow_batches(cursor, select):
             pass
 
     if isinstance(plan := session._optimized(plan), p.Staged):

@@ -13,6 +13,7 @@ from pyrite.model import types as t
 from pyrite.model.errors import AnalysisException
 from pyrite.model.secrets import Secrets
 from pyrite.native.arrow import arrow_schema, relabel
+from pyrite.native.database import arrow_batches
 from pyrite.planner import plans as p
 from pyrite.planner.physical import Fragment, distribute, spooled
 from pyrite.storage.commit import SaveMode
@@ -133,7 +134,7 @@ def _write_rows(database: Database, plan: p.Plan, write: _Write, messages: _Mess
 
 def _in_driver(database: Database, plan: p.Plan, write: _Write, messages: _Messages) -> None:
     def consume(cursor: Cursor, select: str) -> Any:
-        return write.run(cursor.sql(select).to_arrow_reader(_BATCH_ROWS))
+        return write.run(arrow_batches(cursor, select, _BATCH_ROWS))
 
     messages.values = [None]
     messages.values = [Fragment(spooled(plan, database), database).run(consume)]

@@ -12,6 +12,7 @@ import pyarrow as pa
 from pyrite.model import types as t
 from pyrite.model.expressions import Alias, Attribute, Expr, Literal
 from pyrite.native.arrow import arrow_schema
+from pyrite.native.database import arrow_table
 from pyrite.planner import plans as p
 from pyrite.planner.cache import StoredRows
 from pyrite.planner.calls import Apply, as_literal
@@ -132,7 +133,7 @@ class Step:
         if (rows := rows_of(plan)) is not None:
             return rows
         fragment = self.session._fragment(self.prepared(plan), order)
-        return fragment.run(lambda cursor, sql: cursor.sql(sql).to_arrow_table())
+        return fragment.run(arrow_table)
 
     def keep(self, plan: p.Plan) -> Kept:
         """Compute rows that are read more than once."""

@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING
 
 from pyrite.model import types as t
 from pyrite.model.errors import PySparkValueError, SparkRuntimeException
-from pyrite.model.expressions import Expr
+from pyrite.model.expressions import Expr, unaliased
 from pyrite.model.semantics import Semantics
 from pyrite.native.kernels import row_kernel
 from pyrite.native.sql import bound, or_else, quote
 from pyrite.native.types import stored, struct_of, typed
 from pyrite.planner.functions import ANY, Apply, constant, generator, mismatch, scalar
+from pyrite.planner.groups import scalar_call
 from pyrite.sql.functions.build import Column, ColumnOrName, call, literal
 from pyrite.sql.functions.collections.shapes import wrong_count
 from pyrite.sql.functions.documents.arguments import (
@@ -109,7 +110,25 @@ def _to_json(call: Apply, value: str, *_: str) -> str:
     return writing.to_json(value, call.types[0], _options(call, 1))
 
 
-@scalar(takes=[ANY, OPTIONS], returns=_written_type, duckdb=_to_json, nullable=True, shown="to_json({0})")
+def _without_struct(call: Apply) -> Apply:
+    """`to_json(struct(…))` writes the values as they are: DuckDB's cost for a field grows with the struct's width."""
+    from pyrite.native.json import writing
+
+    struct = unaliased(call.args[0])
+    if not isinstance(struct, Apply) or struct.function.name != "struct" or not isinstance(struct.type, t.StructType):
+        return call
+    kind, options = struct.type, _options(call, 1)
+    return scalar_call(lambda _, *values: writing.record_json(list(values), kind, options), t.STRING, *struct.args)
+
+
+@scalar(
+    takes=[ANY, OPTIONS],
+    returns=_written_type,
+    duckdb=_to_json,
+    rewritten=_without_struct,
+    nullable=True,
+    shown="to_json({0})",
+)
 def to_json(col: ColumnOrName, options: Mapping[str, str] | None = None) -> Column:
     """A struct, an array, a map or a variant as JSON text."""
     return call("to_json", col, *option_map(options))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from pyrite.model.errors import PySparkException
@@ -19,6 +19,7 @@ from pyrite.storage.formats.csv.tokens import Cells, split_record
 from pyrite.storage.options import Options
 
 SAMPLE_RECORDS = 100
+_SAMPLE_LENGTH = 1 << 20
 
 _OTHER_SEPARATORS = ";\t|"
 _NUMBER = re.compile(r"[+-]?\d[\d.,]*")
@@ -29,7 +30,7 @@ def sniff(path: str | None, options: Options, width: int | None, is_strict: bool
     dialect = Dialect.of(options)
     if "escape" not in options and "unescapedQuoteHandling" not in options:
         dialect = dialect._replace(escapes=("\\", dialect.quote))
-    sample = [text for _, text in islice(all_records(path, dialect), SAMPLE_RECORDS)] if path else []
+    sample = list(_first_records(path, dialect, SAMPLE_RECORDS)) if path else []
     if sample and options.find("sep", "delimiter") is None:
         dialect = _with_separator(dialect, sample, width)
     return dialect._replace(is_strict=is_strict)
@@ -70,7 +71,17 @@ def _sniffed_separator(sample: Sequence[str], mark: str) -> str | None:
 
 def first_rows(path: str, dialect: Dialect, count: int = SAMPLE_RECORDS) -> list[Cells]:
     dialect = with_file_escape(path, dialect, count)
-    return [split_record(dialect, text) for _, text in islice(all_records(path, dialect), count)]
+    return [split_record(dialect, text) for text in _first_records(path, dialect, count)]
+
+
+def _first_records(path: str, dialect: Dialect, count: int) -> Iterator[str]:
+    """Fewer if they are long, but a header and a row at least."""
+    length = 0
+    for number, (_, text) in enumerate(islice(all_records(path, dialect), count)):
+        yield text
+        length += len(text)
+        if number and length > _SAMPLE_LENGTH:
+            return
 
 
 def refuse_title(path: str, rows: Sequence[Cells], options: Options) -> None:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from pyrite.model import types as t
 from pyrite.native.casts import Mode, cast
 from pyrite.native.database import Database
+from pyrite.native.literals import literal
 from pyrite.native.sql import let, quote
 from pyrite.native.types import duck_type, stored, typed
 from pyrite.storage.options import Options
@@ -132,8 +133,9 @@ class Values:
         ladder = [kind for kind in _LADDER if kind != t.DATE or self._options.flag("preferDate", True)]
         steps = [f"WHEN {self.convert_strictly('text', kind)} IS NOT NULL THEN {n}" for n, kind in enumerate(ladder)]
         step = f"CASE {' '.join(steps)} ELSE {len(ladder)} END"
-        numbers, texts = ", ".join(str(n) for n, _ in cells), ", ".join(quote(cell) for _, cell in cells)
-        rows = f"SELECT unnest([{numbers}]) AS n, unnest([{texts}]) AS cell"
+        numbers = literal([n for n, _ in cells], t.ArrayType(t.INT))
+        texts = literal([cell for _, cell in cells], t.ArrayType(t.STRING))
+        rows = f"SELECT unnest({numbers}) AS n, unnest({texts}) AS cell"
         rows = f"SELECT n, {self.text('cell')} AS text FROM ({rows})"
         sql = f"SELECT n, {step}, max(length(ltrim(text, '+-0'))) FROM ({rows}) WHERE text IS NOT NULL GROUP BY ALL"
         for column, number, digits in Database.current().fetch(sql):
