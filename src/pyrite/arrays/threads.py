@@ -6,13 +6,14 @@ import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache
 from typing import Any, TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
 
+_MANY_ROWS = 1024
 _lock = threading.Lock()
 _running = 0
 _former: list[tuple[Any, int]] = []
@@ -71,3 +72,8 @@ def one_blas_thread() -> Iterator[None]:
             if not _running:
                 for blas, count in _former:
                     _set_threads(blas, count)
+
+
+def blas_for_batch(rows: int) -> AbstractContextManager[None]:
+    """For a kernel that multiplies matrices. If its batch is large, DuckDB probably has one for each core."""
+    return one_blas_thread() if rows >= _MANY_ROWS else nullcontext()

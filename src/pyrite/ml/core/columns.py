@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
-from pyrite.arrays.columns import computation_of, output_of
+import pyarrow as pa
+
+from pyrite.arrays.columns import output_of
+from pyrite.arrays.threads import blas_for_batch
 from pyrite.ml.core.vector_arrays import VECTOR, bad_column
 from pyrite.model import types as t
 from pyrite.model.errors import AnalysisException, IllegalArgumentException, suggestion
 from pyrite.model.vectors import VectorUDT
-from pyrite.planner.computations import Shortcut
+from pyrite.planner.computations import Computation, Shortcut
 from pyrite.sql import Column, DataFrame
 from pyrite.sql.functions import col
 
@@ -70,6 +74,11 @@ class Output(NamedTuple):
     """Used where it is the only one that is read."""
 
 
+def _side_by_side(function: Callable[..., Sequence[Any]], *arrays: pa.Array) -> Sequence[Any]:
+    with blas_for_batch(len(arrays[0])):
+        return function(*arrays)
+
+
 def with_computed(
     frame: DataFrame, function: Callable[..., Sequence[Any]], inputs: Sequence[Column], outputs: Sequence[Output]
 ) -> DataFrame:
@@ -80,7 +89,7 @@ def with_computed(
     names = [output.name for output in outputs if output.name]
     if len(set(names)) < len(names):
         raise IllegalArgumentException(f"The output columns need different names, not {names}.")
-    computation = computation_of(function, [output.type for output in outputs])
+    computation = Computation(partial(_side_by_side, function), [output.type for output in outputs])
     columns = {
         output.name: output_of(computation, position, *inputs, shortcut=output.shortcut)
         for position, output in enumerate(outputs)

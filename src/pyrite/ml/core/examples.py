@@ -21,6 +21,7 @@ from pyrite.sql import DataFrame
 T = TypeVar("T")
 
 MAX_CLASSES = 1 << 20
+_BYTES_FOR_A_FEATURE, _MOST_BLOCK_BYTES = 16, 64 << 20
 
 
 class Examples(NamedTuple):
@@ -90,6 +91,9 @@ class Training:
         features = vector_column(frame, columns.features, columns.or_arrays)
         flags = [typed_column(frame, name, t.BooleanType, "booleans").cast(t.DOUBLE) for name in columns.flags]
         selected = frame.select(features, *[number_column(frame, name) for name in columns.numbers], *flags)
+        # A pass makes arrays as long as the vectors for each block, so those of wide sparse vectors hold more rows.
+        size = attributes.vector_size(field_of(frame, columns.features)) or 0
+        block_bytes = max(block_bytes, min(size * _BYTES_FOR_A_FEATURE, _MOST_BLOCK_BYTES))
         self.blocks: Blocks[Examples] = Blocks.of(selected, partial(_examples, columns), block_bytes)
         self.count = self.blocks.num_rows
         if not self.count:

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from pyrite.arrays.threads import blas_for_batch
 from pyrite.model.errors import IllegalArgumentException
 from pyrite.model.vectors import DENSE, SPARSE, DenseVector, SparseVector, Vector, VectorUDT, as_vector
 from pyrite.native.arrow import arrow_type
@@ -139,6 +140,11 @@ class VectorArray:
         size = self.checked_size(size)
         is_dense = len(self.values) >= _LEAST_DENSITY * len(self) * size or len(self) * size <= _FEW_CELLS
         return self._dense(size) if is_dense else self._sparse(size)
+
+    def times(self, factors: np.ndarray) -> np.ndarray:
+        """For a batch of a kernel: its product with a matrix."""
+        with blas_for_batch(len(self)):
+            return self.matrix(len(factors)) @ factors
 
     def dense(self, size: int | None = None) -> np.ndarray:
         return self._dense(self.checked_size(size))

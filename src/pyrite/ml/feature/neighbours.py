@@ -152,7 +152,7 @@ class BucketedRandomProjectionLSHModel(_ProjectionParams, _LSHModel):
 
     def _hasher(self) -> Callable[[VectorArray], np.ndarray]:
         directions, length = np.ascontiguousarray(self._state.directions.T), self._required("bucketLength")
-        return lambda vectors: np.floor(vectors.matrix(len(directions)) @ directions / length)
+        return lambda vectors: np.floor(vectors.times(directions) / length)
 
     def _shortcut(self) -> Shortcut:
         size = max(self._state.directions.shape[1], 1)

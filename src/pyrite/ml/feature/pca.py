@@ -50,5 +50,5 @@ class PCAModel(_PCAParams, BuiltinModel):
 
     def _transform(self, dataset: DataFrame) -> DataFrame:
         components = np.ascontiguousarray(self._state.components)
-        size, count = components.shape
-        return self._with_vectors(dataset, lambda vectors: dense_vectors(vectors.matrix(size) @ components), count)
+        count = components.shape[1]
+        return self._with_vectors(dataset, lambda vectors: dense_vectors(vectors.times(components)), count)

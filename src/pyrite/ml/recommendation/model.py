@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from pyrite.arrays.columns import computed
 from pyrite.arrays.frames import frame_of
+from pyrite.arrays.threads import blas_for_batch
 from pyrite.ml.core.builtin import Builtin, BuiltinModel
 from pyrite.ml.core.columns import appended, column_of, field_of, number_column
 from pyrite.ml.core.relations import Ids
@@ -95,7 +96,9 @@ class ALSModel(ALSModelParams, BuiltinModel):
         ids, count = Ids(own.ids), min(count, len(others.ids))
 
         def recommend(column: pa.Array) -> pa.Array:
-            positions, scores = best_matches(own.values[ids.positions(slots(column, np.int32))], others.values, count)
+            queries = own.values[ids.positions(slots(column, np.int32))]
+            with blas_for_batch(len(column)):
+                positions, scores = best_matches(queries, others.values, count)
             pairs = structs([as_arrow(others.ids[positions.ravel()]), as_arrow(scores.ravel())], scores.size)
             return lists(np.arange(len(column) + 1) * count, pairs)
 
