@@ -373,3 +373,14 @@ def test_many_quantiles_are_those_that_come_one_by_one(spark):
     assert frame.approxQuantile(["y", "x"], shares, 0.05) == [[], list(single)]
     exact = frame.select(F.percentile("x", shares)).first()[0]
     assert exact == pytest.approx(np.quantile(np.sin(np.arange(3000)), shares))
+
+
+@pytest.mark.parametrize("has_constant", [False, True])
+def test_min_max_scaling_of_wide_sparse_vectors(spark, ml, has_constant):
+    x = np.vstack([np.eye(200) * 4, np.eye(200)[::3]])
+    if has_constant:
+        x[:, 7], x[3, 5] = 0, -4
+    frame, spread = examples(spark, ml, x, sparse=True), np.ptp(x, axis=0)
+    rows = feature.MinMaxScaler(inputCol="features", outputCol="scaled").fit(frame).transform(frame).collect()
+    expected = np.where(spread > 0, (x - x.min(axis=0)) / np.maximum(spread, 1), 0.5)
+    assert [row.scaled for row in rows] == [Vectors.sparse(200, row.nonzero()[0], row[row != 0]) for row in expected]

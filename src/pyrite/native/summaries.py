@@ -32,6 +32,13 @@ class JavaRandom(XORShiftRandom):
         self.state = (self.state * _MULTIPLIER + 11) % 2**48
         return self.state >> 48 - bits
 
+    def doubles(self, count: int) -> np.ndarray:
+        """What so many calls of `next_double` give. The products wrap around, which leaves their low bits right."""
+        powers = np.cumprod(np.full(2 * count, _MULTIPLIER, np.uint64))
+        states = (powers * np.uint64(self.state % 2**48) + 11 * (np.cumsum(powers) - powers + 1)) % 2**48
+        self.state = int(states[-1])
+        return ((states[::2] >> 22 << 27) + (states[1::2] >> 21)) / 2**53
+
 
 def histogram(size: int, values: list[float]) -> list[tuple[float, float]]:
     return merged_histogram(size, zip(values, repeat(1.0)))

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import math
 from abc import abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -37,6 +37,7 @@ from pyrite.sql import functions as f
 from pyrite.storage.formats.arrays import lists
 
 _PRIME = 2_038_074_743
+_POINTS_AT_A_TIME = 1 << 14
 
 
 class _LSHParams(OneColumn):
@@ -123,13 +124,16 @@ class _LSHModel(_LSHParams, BuiltinModel):
         return pairs.where(column_of(pairs, distCol) < threshold).distinct()
 
 
-def _gaussians(random: JavaRandom) -> Iterator[float]:
+def _gaussians(random: JavaRandom, count: int) -> np.ndarray:
     """Marsaglia's polar method, which is what Java's `nextGaussian` is specified to be."""
-    while True:
-        x, y = 2 * random.next_double() - 1, 2 * random.next_double() - 1
-        if 0 < (square := x * x + y * y) < 1:
-            factor = math.sqrt(-2 * math.log(square) / square)
-            yield from (x * factor, y * factor)
+    found, missing = [np.empty(0)], count
+    while missing > 0:
+        points = 2 * random.doubles(2 * min(missing, _POINTS_AT_A_TIME)).reshape(-1, 2) - 1
+        squares = np.square(points).sum(axis=1, keepdims=True)
+        (inside,) = np.nonzero((squares[:, 0] > 0) & (squares[:, 0] < 1))
+        found.append((points[inside] * np.sqrt(-2 * np.log(squares[inside]) / squares[inside])).ravel())
+        missing -= len(found[-1])
+    return np.concatenate(found)[:count]
 
 
 class _ProjectionParams(_LSHParams):
@@ -141,7 +145,7 @@ class BucketedRandomProjectionLSH(_ProjectionParams, _LSH):
 
     def _fit(self, dataset: DataFrame) -> BucketedRandomProjectionLSHModel:
         shape = self._values.numHashTables, self._size(dataset)
-        directions = np.fromiter(_gaussians(JavaRandom(self._values.seed)), float, math.prod(shape)).reshape(shape)
+        directions = _gaussians(JavaRandom(self._values.seed), math.prod(shape)).reshape(shape)
         state = BucketedRandomProjectionLSHModel.State(directions / np.linalg.norm(directions, axis=1, keepdims=True))
         return self._adopt(BucketedRandomProjectionLSHModel(state))
 

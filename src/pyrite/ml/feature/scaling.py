@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -10,9 +11,9 @@ import pyarrow as pa
 
 from pyrite.ml.core.builtin import BuiltinEstimator, BuiltinModel
 from pyrite.ml.core.moments import ratios
-from pyrite.ml.core.vector_arrays import VectorArray, bad_column, dense_vectors
+from pyrite.ml.core.vector_arrays import VectorArray, bad_column, dense, dense_vectors
 from pyrite.ml.feature.base import OneColumn
-from pyrite.ml.feature.rows import compact_vectors
+from pyrite.ml.feature.rows import Entries, compact_vectors
 from pyrite.ml.param.declaration import between, param
 from pyrite.ml.param.shared import HasRelativeError
 from pyrite.ml.stat.features import extremes, quantiles
@@ -116,16 +117,26 @@ class MinMaxScalerModel(_MinMaxParams, BuiltinModel):
     def _transform(self, dataset: DataFrame) -> DataFrame:
         (least, greatest), low, high = self._state, self._values.min, self._values.max
         factors = ratios(high - low, greatest - least)
-        (constant,) = np.nonzero(factors == 0)
 
-        def rescaled(vectors: VectorArray) -> pa.Array:
-            given = vectors.dense(len(least))
+        def rescaled(values: np.ndarray, features: Any) -> np.ndarray:
             with np.errstate(all="ignore"):
-                matrix = (given - least) * factors + low
-            matrix[:, constant] = np.where(np.isnan(given[:, constant]), np.nan, (low + high) / 2)
-            return compact_vectors(matrix)
+                result = (values - least[features]) * factors[features] + low
+            is_constant = factors[features] == 0
+            return np.where(is_constant & ~np.isnan(values), (low + high) / 2, result) if is_constant.any() else result
 
-        return self._with_vectors(dataset, rescaled, len(least))
+        of_zeros = rescaled(np.zeros(len(least)), slice(None))
+        return self._with_vectors(dataset, partial(_mapped, rescaled, of_zeros), len(least))
+
+
+def _mapped(function: Callable[[np.ndarray, Any], np.ndarray], of_zeros: np.ndarray, vectors: VectorArray) -> pa.Array:
+    """`function` takes values and their features. Sparse vectors are filled only where it moves a zero."""
+    if isinstance(x := vectors.matrix(len(of_zeros)), np.ndarray):
+        return compact_vectors(function(x, slice(None)))
+    stored, (moved,) = Entries.of(vectors), of_zeros.nonzero()
+    others = stored.where(of_zeros[stored.columns] == 0)
+    filled = Entries.of_matrix(function(dense(x[:, moved]), moved))
+    others = others._replace(values=function(others.values, others.columns)).nonzero()
+    return others.joined(filled._replace(columns=moved[filled.columns])).compact(len(of_zeros))
 
 
 class MaxAbsScaler(OneColumn, BuiltinEstimator[Any]):

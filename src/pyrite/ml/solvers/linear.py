@@ -9,12 +9,12 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import NamedTuple
+from functools import cached_property, reduce
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from pyrite.arrays import Blocks
+from pyrite.arrays import Blocks, added
 from pyrite.ml.core.examples import Examples, Training
 from pyrite.ml.core.moments import ratios
 from pyrite.ml.core.vector_arrays import Matrix
@@ -24,6 +24,7 @@ from pyrite.ml.solvers.quasi_newton import Evaluation, Solution
 Loss = Callable[[np.ndarray, Examples, np.ndarray], tuple[float, np.ndarray, Sequence[float]]]
 """From a block's margins (a row for each output), the block, and the loss's own parameters, such as a scale: the
 weighted sum of the losses, and its derivatives by each margin and by each of those parameters."""
+_MARGINS_IN_CACHE = 1 << 16
 
 
 class Fit(NamedTuple):
@@ -186,7 +187,16 @@ def margins(x: Matrix, coefficients: np.ndarray, intercepts: np.ndarray) -> np.n
     return products
 
 
-def _block_sums(
+def _block_sums(block: Examples, coefficients: np.ndarray, *others: Any) -> Any:
+    """With many outputs, in runs of rows whose margins stay in the processor's cache."""
+    step = max(_MARGINS_IN_CACHE // len(coefficients), block.x.shape[1], 1)
+    if len(block.w) <= 2 * step:
+        return _sums(block, coefficients, *others)
+    runs = (block.rows(slice(start, start + step)) for start in range(0, len(block.w), step))
+    return reduce(added, (_sums(run, coefficients, *others) for run in runs))
+
+
+def _sums(
     block: Examples, coefficients: np.ndarray, intercepts: np.ndarray, parts: Sequence[tuple[Loss, int, np.ndarray]]
 ) -> tuple[tuple[float, np.ndarray, np.ndarray, np.ndarray], ...]:
     slopes = margins(block.x, coefficients, intercepts)
