@@ -39,6 +39,7 @@ _PURE = frozenset(
 _READING_METHODS = ("get", "keys", "values", "items", "index", "count")
 _CONTAINERS = (list, dict, set, frozenset, re.Pattern)
 _MAX_RANGE = 100_000
+_MAX_LISTED = 10_000
 
 
 def is_operation(function: FunctionType) -> bool:
@@ -60,12 +61,18 @@ def _is_constant(value: Any) -> bool:
     return is_plain(value) or type(value) is re.RegexFlag
 
 
+def _are_constants(values: Sequence[Any]) -> bool:
+    """The smallest are asked first, so that a large table is not read in vain."""
+    by_size = sorted(values, key=lambda value: len(value) if type(value) in (list, dict, set, frozenset) else 0)
+    return all(map(_is_constant, by_size))
+
+
 def fold(function: Any, args: Sequence[Any], keywords: Mapping[str, Any]) -> Any:
     """The result of a call with constant arguments; else NotImplemented."""
     if isinstance(function, type) and issubclass(function, BaseException):
         if not inspect.isfunction(function.__init__):
             return Marker.EXCEPTION
-    elif function in _PURE and all(map(_is_constant, [*args, *keywords.values()])):
+    elif function in _PURE and _are_constants([*args, *keywords.values()]):
         if any(type(arg) in (set, frozenset) for arg in args) and function not in _BLIND_TO_ORDER:
             raise Unsupported("depends on the order of a set")
         return _evaluated(function, args, keywords)
@@ -82,6 +89,8 @@ def fold_method(method: Method, args: Sequence[Any], keywords: Mapping[str, Any]
     if not all(map(is_plain, [*args, *keywords.values()])) or any(type(arg) in (set, frozenset) for arg in args):
         return NotImplemented
     if type(owner) is dict and name in _READING_METHODS:
+        if name != "get" and len(owner) > _MAX_LISTED:
+            raise Unsupported("lists a large dict")
         result = _evaluated(getattr(owner, name), args, keywords)
         return result if name == "get" else Stream(list(result))
     if type(owner) in ATOMS or (name in _READING_METHODS and is_plain(owner)):

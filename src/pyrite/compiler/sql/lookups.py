@@ -28,6 +28,13 @@ _MAX_ENTRIES = 10_000
 """The entries are part of the statement, which is planned for each batch."""
 
 
+def _listing(table: Collection[Any]) -> list[Any]:
+    """A large table is refused before it is read, since each task asks again, and a broadcast may have millions."""
+    if len(table) > _MAX_ENTRIES:
+        raise Unsupported(f"looks into a table of more than {_MAX_ENTRIES:,} entries")
+    return list(table)
+
+
 def _listed(values: Sequence[Any], kind: t.DataType) -> Term:
     """A constant list, as JSON: DuckDB takes a hundred times as long to plan a long list of literals."""
     present = [value for value in values if value is not None]
@@ -38,10 +45,8 @@ def _listed(values: Sequence[Any], kind: t.DataType) -> Term:
 
 def _position(keys: Collection[Any], key: Any) -> Term:
     """Where the key is among the distinct `keys`, from 1; or 0."""
-    if not isinstance(key, Scalar) or not set(map(type, keys)) <= {class_of(key)}:
+    if not isinstance(key, Scalar) or not set(map(type, _listing(keys))) <= {class_of(key)}:
         raise Unsupported("looks for a value among keys of other types")
-    if len(keys) > _MAX_ENTRIES:
-        raise Unsupported(f"looks into a table of more than {_MAX_ENTRIES:,} entries")
     if len(keys) <= _FEW:
         found = never_null("coalesce(list_position({0}, {1}), 0)", _listed(list(keys), key.kind), key.term)
     else:
@@ -68,15 +73,15 @@ def _hashed_position(keys: list[Any], key: Scalar) -> Term:
 
 @operation(operator.contains, set | frozenset | dict | list | tuple, str | int)
 def _contains(keys: Any, key: Any) -> Any:
-    if isinstance(keys, symbols.Items) or not is_plain(list(keys)):
+    if isinstance(keys, symbols.Items) or not is_plain(_listing(keys)):
         return NotImplemented
     return boolean(exact("({0} > 0)", _position(sorted(set(keys), key=repr), key)))
 
 
 def _entry(values: list[Any], position: Term) -> Any:
     """The constant at a position, which counts from 1 and may be NULL."""
-    if not values or len(values) > _MAX_ENTRIES or not is_plain(values):
-        raise Unsupported("looks into a table that is empty, very large or not made of constants")
+    if not values or not is_plain(values):
+        raise Unsupported("looks into a table that is empty or not made of constants")
     samples = {type(value): value for value in values}.values() if set(map(type, values)) <= set(ATOMS) else values
     shape = shapes.unify_all([shapes.without_constants(symbols.shape_of(value)) for value in samples])
     leaves = shapes.leaves_of(shape)
@@ -94,14 +99,14 @@ def _entry(values: list[Any], position: Term) -> Any:
 
 @operation(operator.getitem, dict, str | int)
 def _value(table: dict[Any, Any], key: Any) -> Any:
-    return _entry(list(table.values()), terms.checked("nullif({0}, 0)", _position(table, key)))
+    return _entry(_listing(table.values()), terms.checked("nullif({0}, 0)", _position(table, key)))
 
 
 @operation(operator.getitem, list | tuple, WHOLE)
 def _item(values: Any, index: Any) -> Any:
     if isinstance(values, symbols.Items):
         return NotImplemented
-    return _entry(list(values), strings.position(index, term_of(len(values))))
+    return _entry(_listing(values), strings.position(index, term_of(len(values))))
 
 
 @operation("get", dict, str | int)
