@@ -13,6 +13,7 @@ from bench.workload import Job, Workload
 FILES, EVENTS_PER_FILE = 20, 250_000
 SMALL_FILES, EVENTS_PER_SMALL_FILE = 300, 100
 LONG_RUN = 10_000
+STATE_SIZES = (100_000, 1_000_000)
 SCHEMA = "time timestamp, user long, page string, amount double"
 
 
@@ -73,16 +74,16 @@ def _small_batches(spark: Any, data: Path) -> Job:
     return job
 
 
-def _run_batches(stream: Any, count: int, after_each: Callable[[int], None]) -> Any:
+def _run_batches(stream: Any, count: int, after_each: Callable[[int], None], mode: str = "update") -> Any:
     """Returns the query, once it has stopped."""
 
     def sink(rows: Any, number: int) -> None:
-        rows.collect()
+        rows.write.format("noop").mode("append").save()
         after_each(number + 1)
         if number + 1 == count:
             stream.sparkSession.streams.active[0].stop()
 
-    query = stream.writeStream.outputMode("update").foreachBatch(sink).start()
+    query = stream.writeStream.outputMode(mode).foreachBatch(sink).start()
     query.awaitTermination()
     return query
 
@@ -104,17 +105,44 @@ def _many_batches(spark: Any, data: Path) -> Job:
     return lambda: None
 
 
+def _keyed(spark: Any, keys: int) -> Any:
+    """A first batch with all the keys, and then batches with 100 of them."""
+    rows = spark.readStream.format("rate-micro-batch").option("rowsPerBatch", 1).option("startTimestamp", 10**12).load()
+    thousands = f"if(value = 0, sequence(0, {keys // 1000 - 1}), array(-1))"
+    rows = rows.selectExpr("timestamp AS time", "value", f"explode({thousands}) AS n")
+    some = f"transform(sequence(1, 100), i -> pmod(hash(value, i), {keys}))"
+    each = f"if(n < 0, {some}, sequence(n * 1000, n * 1000 + 999))"
+    return rows.selectExpr("time", "value", f"explode({each}) AS key").withWatermark("time", "1 hour")
+
+
+def _joined(how: str, rows: Any, F: Any) -> Any:
+    others = rows.selectExpr("time AS later", "key AS partner")
+    return rows.join(others, F.expr("key = partner AND later BETWEEN time AND time + INTERVAL 1 MINUTE"), how)
+
+
+# The output mode and the query.
+_OPERATORS: dict[str, tuple[str, Callable[[Any, Any], Any]]] = {
+    "count": ("update", lambda rows, F: rows.groupBy("key").count()),
+    "median": ("update", lambda rows, F: rows.groupBy("key").agg(F.median("value"))),
+    "windows": ("append", lambda rows, F: rows.groupBy(F.window("time", "1 hour"), "key").avg("value")),
+    "sessions": ("append", lambda rows, F: rows.groupBy(F.session_window("time", "1 hour"), "key").count()),
+    "dropDuplicates": ("append", lambda rows, F: rows.dropDuplicates(["key"])),
+    "within watermark": ("append", lambda rows, F: rows.dropDuplicatesWithinWatermark(["key"])),
+    "inner join": ("append", partial(_joined, "inner")),
+    "full join": ("append", partial(_joined, "full")),
+}
+
+
 def _large_state(spark: Any, data: Path) -> Job:
-    """It prints the time of batches of 100 keys, after a first one of ever more."""
-    for keys in (1000, 100_000, 10_000_000):
-        rows = spark.readStream.format("rate-micro-batch").option("rowsPerBatch", 1).load()
-        numbers = f"if(value = 0, sequence(0, {keys // 1000 - 1}), array(-1))"
-        rows = rows.selectExpr("value", f"explode({numbers}) AS n")
-        some = f"transform(sequence(1, 100), i -> pmod(hash(value, i), {keys}))"
-        each = f"if(n < 0, {some}, sequence(n * 1000, n * 1000 + 999))"
-        counts = rows.selectExpr(f"explode({each}) AS key").groupBy("key").count().where("count > 1")
-        reports = _run_batches(counts, 200, lambda _: None).recentProgress[2:]
-        print(f"{keys} keys: median {statistics.median(report.batchDuration for report in reports)} ms")
+    """For each operator, it prints the median time of a small batch as the state grows."""
+    from pyspark.sql import functions
+
+    for name, (mode, build) in _OPERATORS.items():
+        medians = []
+        for keys in STATE_SIZES:
+            query = _run_batches(build(_keyed(spark, keys), functions), 16, lambda _: None, mode)
+            medians.append(statistics.median(report.batchDuration for report in query.recentProgress[2:]))
+        print(f"{type(spark).__module__.partition('.')[0]}, {name}: {medians} ms with {STATE_SIZES} keys")
     return lambda: None
 
 
