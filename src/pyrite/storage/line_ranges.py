@@ -42,12 +42,15 @@ class LineRange(FileSystem):
     def copy(self, file: File) -> Copy | None:
         """None if the original is gone."""
         split, copy = self.split, Copy(file)
-        with suppress(FileNotFoundError), open(copy.path, "wb") as target:
-            lead, chosen = self._lead_and_lines()
-            if chosen is not None:
-                target.write(lead)
-                target.writelines(chunk for _, chunk in lines.raw_chunks(chosen))
-                lines.offsets[copy.path] = partial(self._offset, lead)
+        with open(copy.path, "wb") as target:
+            try:
+                lead, chosen = self._lead_and_lines()
+                if chosen is not None:
+                    target.write(lead)
+                    target.writelines(chunk for _, chunk in lines.raw_chunks(chosen))
+            except FileNotFoundError:
+                return None
+        lines.offsets[copy.path] = partial(self._offset, lead)
         if (found := split.fs.stat(split.path)) not in (self.entry, None):
             raise changed(split.path, exists=True)
         return found and copy
