@@ -24,6 +24,8 @@ from pyrite.storage.paths import File
 from pyrite.storage.task_passes import TaskPasses
 
 LEAST_BYTES = Setting("spark.pyrite.sql.staged.minRangeSize", "32m", byte_size)
+# Parts take up to three times the processor time of a whole file that inference has checked.
+_LEAST_CORES_IF_INFERRED = 4
 
 _verdicts: weakref.WeakKeyDictionary[FileFormat, dict[tuple[str, Entry], bool]] = weakref.WeakKeyDictionary()
 """For the versions of the files that were checked, whether each line is a record."""
@@ -105,8 +107,11 @@ def cut(format: FileFormat, files: Sequence[File], count: int, checks: bool = Tr
 
     If it `checks`, a job may first have to show that no record of a file spans lines.
     """
-    cutting = format.cutting()
-    step = max(sum(file.size for file in files) // count, LEAST_BYTES.get(format.options.settings), 1)
+    cutting, settings = format.cutting(), format.options.settings
+    has_few_cores = Database.current().engine.cores < _LEAST_CORES_IF_INFERRED
+    if cutting and cutting.is_inferred and has_few_cores and LEAST_BYTES.find(settings) is None:
+        cutting = None
+    step = max(sum(file.size for file in files) // count, LEAST_BYTES.get(settings), 1)
     ranges = {file: _ranges(file, step, cutting) for file in files} if cutting else {}
     if checks and cutting and cutting.admits:
         ranges = _admitted(ranges, cutting.admits, _verdicts.setdefault(format, {}))
@@ -117,6 +122,8 @@ def _ranges(file: File, step: int, cutting: Cutting) -> list[File]:
     count = round(file.size / step)
     can_cut = count > 1 and getattr(file.fs, "reads_ranges", True) and not lines.compression_of(file.path)
     if not can_cut or (entry := file.fs.stat(file.path)) is None or entry.size < count:
+        return []
+    if file.fs.is_local and (entry.size, entry.modified) != (file.size, file.modified):
         return []
     return [
         file._replace(size=end - start, fs=LineRange(lines.LineSplit(file.path, start, end, file.fs), entry, cutting))

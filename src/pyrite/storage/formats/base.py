@@ -57,6 +57,8 @@ class Cutting(NamedTuple):
     """What goes before the lines of a later part, so that they are not taken for a file's start. None: the header."""
     admits: Callable[[bytes], bool] | None = None
     """If a record might span lines, the test that all lines must pass. It gets runs of them, each ended by LF."""
+    is_inferred: bool = False
+    """If so, a whole file has been checked for good, whereas a part is checked again by each query."""
 
 
 class FileFormat:

@@ -89,7 +89,8 @@ class Csv(UntypedFormat):
 
         if self._reader is None or not regular.is_plain(dialect := self._reader.dialect, self._reader.width):
             return None
-        return Cutting(None if dialect.has_header else codecs.BOM_UTF8, partial(are_whole_records, dialect))
+        lead = None if dialect.has_header else codecs.BOM_UTF8
+        return Cutting(lead, partial(are_whole_records, dialect), self.options.flag("inferSchema"))
 
     def scan(self, files: Sequence[File], schema: t.StructType, request: Request) -> FileScan:
         parser = RowParser(schema, self.options)
@@ -100,7 +101,7 @@ class Csv(UntypedFormat):
             raise AnalysisException(message, "UNSUPPORTED_FEATURE.QUERY_ONLY_CORRUPT_RECORD_COLUMN")
         if self._reader.dialect.has_header and not self.options.flag("enforceSchema", True):
             self._check_headers(files, [name for n, name in enumerate(schema.names) if n != parser.corrupt])
-        if not self._inferred_from.issuperset(files) or parser.corrupt is not None:
+        if not self._were_inferred_from(files) or parser.corrupt is not None:
             self._plain = frozenset()
         plain = {position: schema[position].dataType for position in self._plain}
         self._reader.parse_once(files, {n: field.dataType for n, field in enumerate(schema)})
@@ -110,6 +111,11 @@ class Csv(UntypedFormat):
             for group, table in self._reader.tables(files, request, plain)
         }
         return conform.unite(scans, request.alias)
+
+    def _were_inferred_from(self, files: Sequence[File]) -> bool:
+        """A copy of a part of a local file counts: it is made only of the version that was listed."""
+        originals = {file.path for file in self._inferred_from if file.fs.is_local}
+        return all(file in self._inferred_from or file.origin in originals for file in files)
 
     def _check_headers(self, files: Sequence[File], names: Sequence[str]) -> None:
         assert self._reader is not None

@@ -55,6 +55,7 @@ class Json(UntypedFormat):
             raise options.invalid("lineSep", "it must not be empty.")
         encoding = encoding_of(options) if options.find("encoding", "charset") else None
         self._layout = Layout(encoding, "mode" not in options, is_multiline, None if is_multiline else line_end, True)
+        self._is_inferred = False
         self._sampled: Shape | None = None
         self._uniform: Uniform | None = None
 
@@ -62,7 +63,7 @@ class Json(UntypedFormat):
         return True
 
     def infer_by(self, passes: Passes) -> t.StructType | None:
-        options = self._json
+        options, self._is_inferred = self._json, True
         if options.variant_column is not None:
             return t.StructType([t.StructField(options.variant_column, t.VARIANT)])
         sample = {} if options.changes_inference else self._sample(passes)
@@ -123,7 +124,8 @@ class Json(UntypedFormat):
 
     def cutting(self) -> Cutting | None:
         # The first four bytes tell the encoding.
-        return Cutting(b"\n" * 4) if self._is_plain and not self._layout.is_multiline else None
+        cutting = Cutting(b"\n" * 4, is_inferred=self._is_inferred)
+        return cutting if self._is_plain and not self._layout.is_multiline else None
 
     def scan(self, files: Sequence[File], schema: t.StructType, request: Request) -> FileScan:
         if list(request.positions) == [corrupt_position(schema, self._json)]:
