@@ -69,13 +69,13 @@ class Kernel:
         return f"{ONCE}{self.name}({', '.join(values)})"
 
     def run(self, *columns: pa.Array | pa.ChunkedArray) -> pa.Array:
-        from pyrite.native.arrow import array_of, in_one_piece, values_of
+        from pyrite.native.arrow import array_of, in_one_piece
 
         arrays = list(map(in_one_piece, columns))
         if not self.by_row:
             return self.function(*self.constants, *arrays)
         function = partial(self.function, *self.constants) if self.constants else self.function
-        values = [values_of(array, kind) for array, kind in zip(arrays, self.takes, strict=True)]
+        values = list(map(_values, arrays, self.takes))
         if self.sees_nulls or not any(array.null_count for array in arrays):
             results = list(map(function, *values))
         elif len(values) == 1:
@@ -83,6 +83,15 @@ class Kernel:
         else:
             results = [None if None in row else function(*row) for row in zip(*values, strict=True)]
         return array_of(results, self.returns)
+
+
+def _values(array: pa.Array, kind: t.DataType) -> list[Any]:
+    """A pattern or a key is mostly the same in all rows. It is converted once."""
+    from pyrite.native.arrow import values_of
+
+    if kind in (t.STRING, t.BINARY) and array[1:].equals(array[:-1]):
+        return values_of(array[:1], kind) * len(array)
+    return values_of(array, kind)
 
 
 def row_kernel(
@@ -117,16 +126,21 @@ def arrow_kernel(
     return RAISES + _call(function, returns, arguments, constants, False, True, stays, owner)
 
 
-def distinct_kernel(function: Callable[[Any], Any], returns: t.DataType, argument: Argument) -> str:
+def distinct_kernel(
+    function: Callable[..., Any], returns: t.DataType, argument: Argument, constants: Sequence[Hashable] = ()
+) -> str:
     """Like `row_kernel`, for an argument that has few different values: each is computed once in a batch."""
-    return arrow_kernel(_for_distinct, returns, argument, constants=(function, argument[1], returns))
+    return arrow_kernel(_for_distinct, returns, argument, constants=(function, tuple(constants), argument[1], returns))
 
 
-def _for_distinct(function: Callable[[Any], Any], takes: t.DataType, returns: t.DataType, values: pa.Array) -> pa.Array:
+def _for_distinct(
+    function: Callable[..., Any], constants: Sequence[Any], takes: t.DataType, returns: t.DataType, values: pa.Array
+) -> pa.Array:
     from pyrite.native.arrow import array_of, values_of
 
     encoded = values.dictionary_encode()
-    return array_of(list(map(function, values_of(encoded.dictionary, takes))), returns).take(encoded.indices)
+    results = [function(*constants, value) for value in values_of(encoded.dictionary, takes)]
+    return array_of(results, returns).take(encoded.indices)
 
 
 @contextmanager

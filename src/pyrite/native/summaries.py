@@ -6,7 +6,7 @@ import math
 import struct
 from bisect import bisect_left
 from collections.abc import Iterable
-from itertools import repeat
+from itertools import pairwise, repeat
 
 import numpy as np
 import pyarrow as pa
@@ -83,13 +83,16 @@ def count_min(error: float, confidence: float, seed: int, groups: pa.Array) -> p
     random = JavaRandom((seed + 2**31) % 2**32 - 2**31)
     factors = np.array([random.next_int(_LARGEST_INT) for _ in range(depth)], np.int64)
 
-    def sketch(items: pa.Array) -> bytes:
-        buckets = _buckets(items, factors, width) if len(items) else np.empty((depth, 0), np.int64)
-        counts = [np.bincount(row, minlength=width) for row in buckets]
-        header = _SKETCH_HEADER.pack(_SKETCH_VERSION, len(items), depth, width)
+    items = groups.flatten()
+    buckets = _buckets(items, factors, width) if len(items) else np.empty((depth, 0), np.int64)
+    offsets = slots(groups, np.int32, extra=1)
+
+    def sketch(start: int, end: int) -> bytes:
+        counts = [np.bincount(row[start:end], minlength=width) for row in buckets]
+        header = _SKETCH_HEADER.pack(_SKETCH_VERSION, end - start, depth, width)
         return header + np.concatenate([factors, *counts]).astype(">i8").tobytes()
 
-    return pa.array([sketch(group.values) for group in groups], pa.binary())
+    return pa.array([sketch(*ends) for ends in pairwise((offsets - offsets[0]).tolist())], pa.binary())
 
 
 def merged_count_min(sketches: list[bytes]) -> bytes:

@@ -76,6 +76,11 @@ class Apply(Expr):
         """An argument as a literal, if it is one. That of a `constant` parameter always is."""
         return as_literal(self.args[position])
 
+    @property
+    def is_try(self) -> bool:
+        """Whether it is called by a name that asks for NULL in place of errors."""
+        return self.name.startswith("try_")
+
     def known(self, position: int) -> Any:
         """The value of an argument that is a literal; None if it is NULL or no literal."""
         literal = self.literal(position)

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from itertools import groupby
 
 from pyrite.model import datetimes
 from pyrite.model import types as t
 from pyrite.native import zones
-from pyrite.native.kernels import row_kernel
+from pyrite.native.kernels import distinct_kernel, row_kernel
 from pyrite.native.patterns.names import names_of
 from pyrite.native.patterns.printing import format_value, printed_elements, zone_text
 from pyrite.native.patterns.syntax import ZONE_LETTERS, Field
-from pyrite.native.sql import let, quote
+from pyrite.native.sql import bound, let, quote
 
 _SPECIFIERS = {
     "y": ("%Y", "%y", "%Y", "%Y"),
@@ -37,6 +38,28 @@ _NUMBERS = {
     "K": "hour({0}) % 12",
     "k": "(hour({0}) + 23) % 24 + 1",
 }
+# For patterns from a column: the fields that are computed for each row, whichever of them its pattern has.
+_COMMON = (
+    "%Y",
+    "%y",
+    "%-m",
+    "%m",
+    "%b",
+    "%B",
+    "%-d",
+    "%d",
+    "%a",
+    "%A",
+    "%p",
+    "%-H",
+    "%H",
+    "%-I",
+    "%I",
+    "%M",
+    "%S",
+    "%g",
+)
+_USUAL = "{0} >= TIMESTAMP '1583-01-01' AND {0} < TIMESTAMP '10000-01-01'"
 
 
 def format_sql(value: str, kind: t.DataType, pattern: str, zone: str, policy: str = "CORRECTED") -> str:
@@ -57,15 +80,51 @@ def format_sql(value: str, kind: t.DataType, pattern: str, zone: str, policy: st
                 parts += [_field_sql(field, original, local, zone, legacy) for field in run if isinstance(field, Field)]
         if not parts or None in parts:
             return exact
-        is_usual = f"{local} >= TIMESTAMP '1583-01-01' AND {local} < TIMESTAMP '10000-01-01'"
-        return f"coalesce(CASE WHEN {is_usual} THEN {' || '.join(filter(None, parts))} END, {exact})"
+        return f"coalesce(CASE WHEN {_USUAL.format(local)} THEN {' || '.join(filter(None, parts))} END, {exact})"
+
+    return _with_local(with_local, value, kind, zone)
+
+
+def format_each_sql(value: str, kind: t.DataType, pattern: str, zone: str, policy: str) -> str:
+    """Like `format_sql`, where `pattern` is SQL that is cheap to repeat. `strftime` takes only constants."""
+    legacy = policy == "LEGACY"
+
+    def with_local(original: str, local: str) -> str:
+        def laid_out(fields: str) -> str:
+            layout = distinct_kernel(_layout, t.STRING, (pattern, t.STRING), constants=(kind, legacy))
+            return f"format({layout}, {', '.join(f'{fields}[{n + 1}]' for n in range(len(_COMMON)))})"
+
+        usual = bound(laid_out, f"string_split(strftime({local}, '{' '.join(_COMMON)}'), ' ')")
+        exact = row_kernel(
+            format_value, t.STRING, (pattern, t.STRING), (original, kind), constants=(kind, zone, legacy)
+        )
+        return f"coalesce(CASE WHEN {_USUAL.format(local)} THEN {usual} END, {exact})"
+
+    return _with_local(with_local, value, kind, zone)
+
+
+def _layout(kind: t.DataType, legacy: bool, pattern: str) -> str | None:
+    """For DuckDB's `format`. None if the pattern has a field that is not common."""
+    pieces = []
+    for element in printed_elements(pattern, kind, legacy):
+        if isinstance(element, str):
+            pieces.append(element.replace("{", "{{").replace("}", "}}"))
+        elif (specifier := _specifier(element)) in _COMMON:
+            pieces.append(f"{{{_COMMON.index(specifier)}}}")
+        else:
+            return None
+    return "".join(pieces)
+
+
+def _with_local(text: Callable[[str, str], str], value: str, kind: t.DataType, zone: str) -> str:
+    """`text` gets the value, and its wall-clock time."""
 
     def body(original: str) -> str:
         if isinstance(kind, t.TimestampType):
             local = zones.to_local(original, zone)
         else:
             local = f"(DATE '1970-01-01' + {original})" if isinstance(kind, t.TimeType) else original
-        return let(lambda bound: with_local(original, bound), local)
+        return let(lambda cheap: text(original, cheap), local)
 
     return let(body, value)
 

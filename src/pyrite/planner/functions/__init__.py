@@ -13,6 +13,7 @@ from pyrite.planner.functions.parameters import (
     NUMERIC,
     ORDERABLE,
     cast_to,
+    check_orderable,
     constant,
     exactly,
     lambda_of,
@@ -22,6 +23,7 @@ from pyrite.planner.functions.parameters import (
     optional,
     repeated,
     to_common,
+    wrong_count,
 )
 from pyrite.planner.functions.registry import (
     Kind,

@@ -125,6 +125,15 @@ def mismatch(condition: str, message: str) -> AnalysisException:
     return AnalysisException(message, f"DATATYPE_MISMATCH.{condition}")
 
 
+def wrong_count(name: str, expected: str) -> AnalysisException:
+    return AnalysisException(f"`{name}` takes {expected}.", "WRONG_NUM_ARGS.WITHOUT_SUGGESTION")
+
+
+def check_orderable(name: str, kind: t.DataType) -> None:
+    if not is_orderable(kind):
+        raise mismatch("INVALID_ORDERING_TYPE", f"`{name}` can't compare values of the type {t.sql_name(kind)}.")
+
+
 def cast_to(expr: Expr, target: t.DataType, semantics: Semantics) -> Expr:
     """An implicit cast, which the caller knows to be allowed."""
     if expr.type == target:

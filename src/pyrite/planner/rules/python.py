@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from pyrite.model.errors import AnalysisException, not_implemented
-from pyrite.model.expressions import TRUE, Attribute, Expr, OuterReference
+from pyrite.model.expressions import Attribute, Expr
 from pyrite.planner import plans as p
 from pyrite.planner.operators.logic import conjunction, conjuncts
 from pyrite.planner.plans import Plan
 from pyrite.planner.python.calls import Inputs, invocation, is_equality, is_python, runs_python
-from pyrite.planner.rules import python_groups
+from pyrite.planner.rules import lateral, python_groups
 from pyrite.planner.rules.prune import prune_columns
 from pyrite.planner.rules.python_limits import stop_early
 from pyrite.planner.rules.python_rows import Trips, as_map_batches
@@ -126,40 +126,12 @@ def _equates_sides(condition: Expr, join: p.Join) -> bool:
 
 
 def _without_lateral_join(join: Plan) -> Plan:
-    """Where the right side only computes from the left side's row, it is computed on the left side's rows."""
-    if not isinstance(join, p.Join) or not join.bindings:
+    chain = lateral.chain_of(join)
+    if not isinstance(join, p.Join) or not any(map(_has_python, chain)):
         return join
-    chain: list[p.Project | p.Filter | p.Generate] = []
-    leaf = join.right
-    while isinstance(leaf, p.Project | p.Filter | p.Generate):
-        chain, leaf = [leaf, *chain], leaf.child
-    if not isinstance(leaf, p.InlineTable) or leaf.rows != ((),) or not any(map(_has_python, chain)):
-        return join
-    if join.how != "inner" and not _keeps_every_row(join, chain):
+    if (plan := lateral.on_left_rows(join, chain)) is None:
         raise not_implemented("a LEFT lateral join that filters or computes from a Python function's rows")
-    values = {binding.id: binding.child for binding in join.bindings}
-
-    def bound(expr: Expr) -> Expr:
-        return expr.rewrite(lambda part: values.get(part.id) if isinstance(part, OuterReference) else None)
-
-    plan = join.left
-    for node in chain:
-        node = node.map_parts(Expr, bound)
-        if isinstance(node, p.Project):
-            plan = p.Project((*join.left.output, *node.items), plan)
-        elif isinstance(node, p.Generate):
-            plan = node.replace(child=plan, outer=node.outer or join.how != "inner")
-        else:
-            plan = node.replace(child=plan)
-    return _like(join, p.Filter(join.condition, plan) if join.condition else plan)
-
-
-def _keeps_every_row(join: p.Join, chain: list[p.Project | p.Filter | p.Generate]) -> bool:
-    """Whether a left join is the same as an outer generator followed by renames."""
-    first, *rest = chain
-    renames = all(isinstance(n, p.Project) and all(type(a.child) is Attribute for a in n.aliases) for n in rest)
-    is_unconditional = join.condition is None or join.condition.key == TRUE.key
-    return join.how == "left" and is_unconditional and renames and not isinstance(first, p.Filter)
+    return _like(join, plan)
 
 
 def _table_function(node: p.Generate) -> Plan:

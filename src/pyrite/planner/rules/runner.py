@@ -8,6 +8,7 @@ from pyrite.model.settings import Setting, boolean
 from pyrite.planner.computations import chain_computations, share_computations
 from pyrite.planner.plans import Plan
 from pyrite.planner.rules.ctes import inline_single_uses
+from pyrite.planner.rules.lateral import generate_in_place
 from pyrite.planner.rules.moment import fix_moment
 from pyrite.planner.rules.partitions import prune_partitions
 from pyrite.planner.rules.pivots import pivot_in_two_steps
@@ -37,6 +38,7 @@ _PASSES: list[Callable[[Plan], Plan]] = [inline_single_uses, prune_columns, push
 def optimize(plan: Plan, user_rules: Sequence[Rule] = (), enabled: bool = True) -> Plan:
     plan = fix_moment(_to_fixed_point(plan, user_rules))
     if enabled:
+        plan = bottom_up(plan, [generate_in_place])
         for whole_plan_pass in _PASSES:
             plan = whole_plan_pass(plan)
         plan = bottom_up(plan, _NODE_RULES)

@@ -10,19 +10,17 @@ from pyrite.model.errors import AnalysisException
 from pyrite.native.sql import fail, let, quote, unless_null
 from pyrite.native.types import contains, field_of, struct_of
 from pyrite.planner.calls import Apply
-from pyrite.planner.functions.parameters import ANY, constant, exactly, mismatch, optional
+from pyrite.planner.functions.parameters import ANY, constant, exactly, mismatch
 from pyrite.planner.functions.registry import scalar
 from pyrite.sql.arguments import wrong_type
 from pyrite.sql.column import Column
 from pyrite.sql.functions.build import ColumnOrName, call, literal
-from pyrite.sql.functions.documents.arguments import option_map, options_at
+from pyrite.sql.functions.documents.arguments import OPTIONS, option_map, options_at
 
 if TYPE_CHECKING:
     from pyrite.storage.formats.csv.rows import RowParser
 
 __all__ = ["from_csv", "schema_of_csv", "to_csv"]
-
-_OPTIONS = optional(constant(ANY))
 
 
 def _parser(call: Apply) -> RowParser:
@@ -66,7 +64,7 @@ def _from_csv(call: Apply, text: str, *_: str) -> str:
 
 
 @scalar(
-    takes=(t.STRING, constant(ANY), _OPTIONS),
+    takes=(t.STRING, constant(ANY), OPTIONS),
     returns=lambda call: _parser(call).schema,
     duckdb=_from_csv,
     nullable=lambda call: call.args[0].nullable,
@@ -96,7 +94,7 @@ def _csv_text(call: Apply) -> t.DataType:
     return t.STRING
 
 
-@scalar(takes=(ANY, _OPTIONS), returns=_csv_text, duckdb=_to_csv, nullable=True, shown="to_csv({0})")
+@scalar(takes=(ANY, OPTIONS), returns=_csv_text, duckdb=_to_csv, nullable=True, shown="to_csv({0})")
 def to_csv(col: ColumnOrName, options: Mapping[str, str] | None = None) -> Column:
     """A struct as a CSV record."""
     return call("to_csv", col, *option_map(options))
@@ -121,7 +119,7 @@ def _schema_text(call: Apply) -> t.DataType:
 
 
 @scalar(
-    takes=(constant(exactly(t.STRING)), _OPTIONS),
+    takes=(constant(exactly(t.STRING)), OPTIONS),
     returns=_schema_text,
     duckdb=_schema_of_csv,
     nullable=False,

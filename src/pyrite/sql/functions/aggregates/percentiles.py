@@ -64,7 +64,7 @@ class _Sorted(NamedTuple):
     """The value at a rank, from 1."""
 
 
-_Pick = Callable[[_Sorted, float], str]
+_Pick = Callable[[_Sorted, str], str]
 """Takes the value for a share."""
 
 
@@ -99,7 +99,8 @@ class _Request:
         if call.windowed or not self.shares:
             return state if self.shares else "NULL::DOUBLE[]"
         ordered = f"list_sort({state}, '{'DESC' if self.descending else 'ASC'}')"
-        picks = self._picks(pick, _Sorted("len(ordered)", "ordered[{}]".format))
+        group = _Sorted("len(ordered)", "ordered[{}]".format)
+        picks = each(literal(self.shares, t.ArrayType(t.DOUBLE)), partial(pick, group))
         picked = f"invoke(lambda ordered: {picks}, {ordered})"
         selected = f"list_aggregate({state}, '{function}', {self.selecting()})"
         return f"CASE WHEN len({state}) > {_SORTED} THEN {selected} WHEN len({state}) > 0 THEN {picked} END"
@@ -122,22 +123,23 @@ class _Request:
         return aggregate_call(parts, finish(results), call.type, groups.whole_count(weight), rank, value)
 
     def _picks(self, pick: _Pick, ordered: _Sorted) -> str:
-        return f"[{', '.join(pick(ordered, share) for share in self.shares)}]" if self.shares else "NULL::DOUBLE[]"
+        picks = [pick(ordered, literal(share, t.DOUBLE)) for share in self.shares]
+        return f"[{', '.join(picks)}]" if picks else "NULL::DOUBLE[]"
 
     def result(self, results: str) -> str:
         return results if self.is_array else f"({results})[1]"
 
 
-def _rank(length: str, share: float) -> str:
-    return f"greatest(CAST(ceil({literal(share, t.DOUBLE)} * {length}) AS BIGINT), 1)"
+def _rank(length: str, share: str) -> str:
+    return f"greatest(CAST(ceil({share} * {length}) AS BIGINT), 1)"
 
 
-def _at_rank(ordered: _Sorted, share: float) -> str:
+def _at_rank(ordered: _Sorted, share: str) -> str:
     return ordered.at(_rank(ordered.length, share))
 
 
-def _interpolated(ordered: _Sorted, share: float) -> str:
-    position = f"({literal(share, t.DOUBLE)} * ({ordered.length} - 1))"
+def _interpolated(ordered: _Sorted, share: str) -> str:
+    position = f"({share} * ({ordered.length} - 1))"
     low, high = (ordered.at(f"CAST({side}({position}) AS BIGINT) + 1") for side in ("floor", "ceil"))
     mixed = f"(ceil({position}) - {position}) * {low} + ({position} - floor({position})) * {high}"
     return f"CASE WHEN {low} = {high} THEN {low} ELSE {mixed} END"
@@ -273,17 +275,15 @@ def _approximate_type(call: Apply) -> t.DataType:
     return _Request(call).typed(call.types[0])
 
 
-def _approximated(call: Apply, ordered: _Sorted, share: float) -> str:
+def _approximated(call: Apply, ordered: _Sorted, share: str) -> str:
     """Spark's answer for a group that is in one partition and that it takes in at once. Else the exact one."""
-    length, error = ordered.length, 1 / call.value(2)
-    is_exact = f"{length} > {_SORTED}"
-    if share <= error or share >= 1 - error:
-        summarised = "1" if share <= error else length
-    else:
-        is_exact += f" OR {length} < {call.value(2) / 2}"
-        numbers = [(literal(number, t.DOUBLE), t.DOUBLE) for number in (error, share)]
-        summarised = row_kernel(_summary_rank, t.LONG, (length, t.LONG), *numbers)
-    return ordered.at(f"CASE WHEN {is_exact} THEN {_rank(length, share)} ELSE {summarised} END")
+    length, error = ordered.length, literal(1 / call.value(2), t.DOUBLE)
+    rank = _rank(length, share)
+    summarised = row_kernel(_summary_rank, t.LONG, (length, t.LONG), (error, t.DOUBLE), (share, t.DOUBLE))
+    return ordered.at(
+        f"CASE WHEN {length} > {_SORTED} THEN {rank} WHEN {share} <= {error} THEN 1 WHEN {share} >= 1 - {error} "
+        f"THEN {length} WHEN {length} < {call.value(2) / 2} THEN {rank} ELSE {summarised} END"
+    )
 
 
 def _finish_approximate(call: Apply, state: str) -> str:

@@ -22,6 +22,7 @@ from pyrite.planner.functions import (
     same_as,
     scalar,
     to_common,
+    wrong_count,
 )
 from pyrite.planner.operators.access import written_name
 from pyrite.sql.functions.build import Column, ColumnOrName, call, given, literal
@@ -34,7 +35,6 @@ from pyrite.sql.functions.collections.shapes import (
     different_types,
     element_type,
     first_is_nullable,
-    wrong_count,
     wrong_input,
 )
 

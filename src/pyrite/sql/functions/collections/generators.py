@@ -11,18 +11,11 @@ from pyrite.model.semantics import Semantics
 from pyrite.native.sql import each
 from pyrite.native.types import field_of, struct_of, typed
 from pyrite.planner import coercion, constants
-from pyrite.planner.functions import Apply, generator, mismatch, named
+from pyrite.planner.functions import Apply, generator, mismatch, named, wrong_count
 from pyrite.sql.functions.build import Column, ColumnOrName, call
 from pyrite.sql.functions.collections.lists import each_indexed
 from pyrite.sql.functions.collections.maps import entries_of, entry_type
-from pyrite.sql.functions.collections.shapes import (
-    array_of,
-    array_type,
-    different_types,
-    of_class,
-    wrong_count,
-    wrong_input,
-)
+from pyrite.sql.functions.collections.shapes import array_of, array_type, different_types, of_class, wrong_input
 
 __all__ = ["explode", "explode_outer", "inline", "inline_outer", "posexplode", "posexplode_outer", "stack"]
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from pyrite.model import types as t
 from pyrite.model.expressions import Expr
@@ -13,7 +14,17 @@ from pyrite.native.types import field_of, typed
 from pyrite.planner import coercion
 from pyrite.planner.functions import ANY, Apply, exactly, lambda_of, optional, same_as, scalar
 from pyrite.sql.functions.build import Column, ColumnOrName, call, given, lambda_column
-from pyrite.sql.functions.collections.lists import distinct, each_indexed, has_null, keep, keep_indexed, zipped
+from pyrite.sql.functions.collections.lists import (
+    SHORT_LIST,
+    each_indexed,
+    first_positions,
+    has_null,
+    keep,
+    keep_indexed,
+    last_positions,
+    one_zero,
+    zipped,
+)
 from pyrite.sql.functions.collections.maps import build_map, checked_map_type
 from pyrite.sql.functions.collections.shapes import (
     ARRAY,
@@ -273,11 +284,27 @@ def _zip_maps(call: Apply, left: str, right: str, function: Body) -> str:
         )
 
     def merge(a: str, b: str) -> str:
-        def value(key: str) -> str:
-            return function(key, f"map_extract_value({a}, {key})", f"map_extract_value({b}, {key})", key)
+        def build(keys: str, lefts: str, rights: str, firsts: str) -> str:
+            def value(last: str, n: str) -> str:
+                key, right = (
+                    f"list_extract({keys}, {last})",
+                    f"list_extract({rights}, greatest({last} - len({lefts}), 0))",
+                )
+                return function(key, f"list_extract({lefts}, list_extract({firsts}, {n}))", right, key)
 
-        all_keys = distinct(f"(map_keys({a}) || map_keys({b}))", key_type)
-        return bound(lambda keys: f"map({keys}, {each(keys, value)})", all_keys)
+            return f"map(list_select({keys}, {firsts}), {each_indexed(last_positions(keys, firsts), value)})"
+
+        def of_keys(keys: str) -> str:
+            return bound(partial(build, keys), f"map_values({a})", f"map_values({b})", first_positions(keys))
+
+        def by_search(keys: str) -> str:
+            values = each(keys, lambda key: function(key, *[f"map_extract_value({m}, {key})" for m in (a, b)], key))
+            return f"map({keys}, {values})"
+
+        added = keep(f"map_keys({b})", lambda key: f"NOT map_contains({a}, {key})")
+        short = bound(by_search, one_zero(f"(map_keys({a}) || {added})", key_type))
+        long = bound(of_keys, one_zero(f"(map_keys({a}) || map_keys({b}))", key_type))
+        return f"CASE WHEN cardinality({a}) + cardinality({b}) <= {SHORT_LIST} THEN {short} ELSE {long} END"
 
     return bound(merge, widened(left, 0), widened(right, 1))
 

@@ -10,7 +10,7 @@ from pyrite.native.sql import bound, each, fail, sql_lambda
 from pyrite.native.types import field_of, struct_of
 
 # Up to this length, searching a list for each element beats sorting it.
-_SHORT_LIST = 128
+SHORT_LIST = 128
 _MAX_LENGTH = 2**31 - 16
 
 
@@ -53,23 +53,42 @@ def ordered(items: str, element: t.DataType, ascending: bool = True, nulls_first
 def first_positions(items: str, after: str = "0") -> str:
     """The positions, in order, at which a value occurs for the first time. Only those past `after`."""
 
-    def by_search(values: str, skipped: str) -> str:
-        return keep(f"generate_series({skipped} + 1, len({values}))", lambda n: _is_first(values, n))
-
-    def by_sorting(values: str, skipped: str) -> str:
-        def starts_run(pairs: str, pair: str, n: str) -> str:
-            previous = field_of(f"list_extract({pairs}, {n} - 1)", 0)
-            return f"{field_of(pair, 1)} > {skipped} AND ({n} = 1 OR {field_of(pair, 0)} IS DISTINCT FROM {previous})"
-
-        pairs = f"list_sort({each_indexed(values, lambda item, n: struct_of([item, n]))})"
-        firsts = bound(lambda sorted_: keep_indexed(sorted_, lambda pair, n: starts_run(sorted_, pair, n)), pairs)
-        return f"list_sort({each(firsts, lambda pair: field_of(pair, 1))})"
-
     def choose(values: str, skipped: str) -> str:
-        short, long = by_search(values, skipped), by_sorting(values, skipped)
-        return f"CASE WHEN len({values}) <= {_SHORT_LIST} THEN {short} ELSE {long} END"
+        short = keep(f"generate_series({skipped} + 1, len({values}))", lambda n: _is_first(values, n))
+        long = keep(f"list_sort({bound(_ends_of_runs, _sorted_pairs(values))})", lambda n: f"{n} > {skipped}")
+        return f"CASE WHEN len({values}) <= {SHORT_LIST} THEN {short} ELSE {long} END"
 
     return bound(choose, items, after)
+
+
+def last_positions(items: str, firsts: str) -> str:
+    """For each of the `first_positions`, that at which its value occurs last. Both must be cheap to repeat."""
+
+    def by_search(backwards: str) -> str:
+        return each(
+            f"list_select({items}, {firsts})", lambda item: f"len({items}) + 1 - list_position({backwards}, {item})"
+        )
+
+    def by_sorting(pairs: str) -> str:
+        return f"list_select({_ends_of_runs(pairs, '+')}, list_grade_up({_ends_of_runs(pairs)}))"
+
+    short, long = bound(by_search, f"list_reverse({items})"), bound(by_sorting, _sorted_pairs(items))
+    return f"CASE WHEN len({items}) <= {SHORT_LIST} THEN {short} ELSE {long} END"
+
+
+def _sorted_pairs(items: str) -> str:
+    """Of each element and its position."""
+    return f"list_sort({each_indexed(items, lambda item, n: struct_of([item, n]))})"
+
+
+def _ends_of_runs(pairs: str, side: str = "-") -> str:
+    """The position in the first pair of each run of equal values; with "+", in the last."""
+
+    def is_end(pair: str, n: str) -> str:
+        neighbour = f"list_extract({pairs}, {n} {side} 1)"
+        return f"{neighbour} IS NULL OR {field_of(pair, 0)} IS DISTINCT FROM {field_of(neighbour, 0)}"
+
+    return each(keep_indexed(pairs, is_end), lambda pair: field_of(pair, 1))
 
 
 def _is_first(values: str, position: str) -> str:

@@ -9,7 +9,7 @@ from pyrite.model import types as t
 from pyrite.model.settings import Setting, boolean
 from pyrite.native.ordering import needs_sort_key
 from pyrite.native.sql import fail, unless_null
-from pyrite.planner.functions import ANY_ARRAY, ANY_MAP, Apply, define, one_of, scalar
+from pyrite.planner.functions import ANY_ARRAY, ANY_MAP, Apply, check_orderable, define, one_of, scalar
 from pyrite.planner.operators.access import element_is_nullable, known_index
 from pyrite.sql.functions.build import Column, ColumnOrName, call, literal
 from pyrite.sql.functions.collections.lists import has_null, ordered, without_nulls
@@ -18,7 +18,6 @@ from pyrite.sql.functions.collections.shapes import (
     SMALL_INTEGER,
     array_and_element,
     array_type,
-    check_orderable,
     element_type,
     map_and_key,
     map_type,

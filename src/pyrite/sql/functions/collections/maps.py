@@ -11,10 +11,10 @@ from pyrite.model.semantics import Semantics
 from pyrite.model.settings import Setting
 from pyrite.native.sql import RAISES, bound, each, fail, unless_null
 from pyrite.native.types import contains, field_of, struct_of
-from pyrite.planner.functions import ANY_ARRAY, ANY_MAP, Apply, mismatch, optional, scalar, to_common
+from pyrite.planner.functions import ANY_ARRAY, ANY_MAP, Apply, mismatch, optional, scalar, to_common, wrong_count
 from pyrite.sql.arguments import flattened
 from pyrite.sql.functions.build import Column, ColumnOrName, call, literal
-from pyrite.sql.functions.collections.lists import first_positions, has_null, one_zero
+from pyrite.sql.functions.collections.lists import first_positions, has_null, last_positions, one_zero
 from pyrite.sql.functions.collections.shapes import (
     array_of,
     array_type,
@@ -24,7 +24,6 @@ from pyrite.sql.functions.collections.shapes import (
     map_type,
     wider,
     without_untyped_null,
-    wrong_count,
 )
 
 __all__ = [
@@ -63,11 +62,11 @@ def build_map(call: Apply, keys: str, values: str) -> str:
         return f"{RAISES}map({keys}, {values})"
 
     def deduplicated(all_keys: str, all_values: str) -> str:
-        def build(kept: str, backwards: str) -> str:
-            lasts = each(kept, lambda key: f"len({backwards}) + 1 - list_position({backwards}, {key})")
-            return f"{RAISES}map({kept}, list_select({all_values}, {lasts}))"
+        def build(firsts: str) -> str:
+            lasts = last_positions(all_keys, firsts)
+            return f"{RAISES}map(list_select({all_keys}, {firsts}), list_select({all_values}, {lasts}))"
 
-        return bound(build, f"list_select({all_keys}, {first_positions(all_keys)})", f"list_reverse({all_keys})")
+        return bound(build, first_positions(all_keys))
 
     return bound(deduplicated, keys, values)
 

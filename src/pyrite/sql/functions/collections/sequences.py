@@ -13,10 +13,9 @@ from pyrite.native.casts import to_text
 from pyrite.native.sql import bound, each, fail, unless_null
 from pyrite.native.types import typed
 from pyrite.planner import coercion
-from pyrite.planner.functions import Apply, cast_to, mismatch, scalar
+from pyrite.planner.functions import Apply, cast_to, mismatch, scalar, wrong_count
 from pyrite.sql.functions.build import Column, ColumnOrName, call, given
 from pyrite.sql.functions.collections.lists import keep, within_limit
-from pyrite.sql.functions.collections.shapes import wrong_count
 from pyrite.sql.functions.time.common import calendar_parts
 
 __all__ = ["sequence"]
@@ -97,6 +96,9 @@ def _sequence(call: Apply, start: str, stop: str, *step: str) -> str:
         direction = f"CASE WHEN {first} <= {last} THEN 1 ELSE -1 END"
         if isinstance(call.types[0], t.IntegralType):
             items = _integers(call, first, last, *(given_step or [direction]))
+        elif call.types[0] == t.DATE and not given_step:
+            days = f"generate_series(0, {last} - {first}, {direction})"
+            items = each(days, lambda day: f"{first} + CAST({day} AS INTEGER)")
         else:
             parts = _step_parts(given_step[0], call.types[2]) if given_step else ["0", direction, "0"]
             items = bound(lambda *units: _moments(call, first, last, *units), *parts)

@@ -9,17 +9,16 @@ from pyrite.model import types as t
 from pyrite.model.expressions import Expr
 from pyrite.model.semantics import Semantics
 from pyrite.native.sql import bound, unless_null
-from pyrite.planner.functions import ANY_ARRAY, Apply, same_as, scalar
+from pyrite.planner.functions import ANY_ARRAY, Apply, check_orderable, same_as, scalar, wrong_count
 from pyrite.sql.functions.build import Column, ColumnOrName, call
 from pyrite.sql.functions.collections.lists import distinct, has_null
 from pyrite.sql.functions.collections.shapes import (
     array_type,
     cast_elements,
-    check_orderable,
     different_types,
     element_type,
+    orderable_array,
     tightest,
-    wrong_count,
 )
 
 __all__ = ["array_distinct", "array_except", "array_intersect", "array_union", "arrays_overlap"]
@@ -42,12 +41,7 @@ def _nulls(call: Apply) -> list[bool]:
     return [array_type(call, n).containsNull for n in range(2)]
 
 
-def _distinct_type(call: Apply) -> t.DataType:
-    check_orderable(call.name, element_type(call))
-    return call.types[0]
-
-
-@scalar(takes=[ANY_ARRAY], returns=_distinct_type, duckdb=lambda call, items: distinct(items, element_type(call)))
+@scalar(takes=[ANY_ARRAY], returns=orderable_array, duckdb=lambda call, items: distinct(items, element_type(call)))
 def array_distinct(col: ColumnOrName) -> Column:
     """The array without repeated values."""
     return call("array_distinct", col)

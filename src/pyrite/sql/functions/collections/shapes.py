@@ -11,8 +11,8 @@ from pyrite.model.expressions import Expr
 from pyrite.model.semantics import Semantics
 from pyrite.planner import coercion
 from pyrite.planner.calls import Apply
-from pyrite.planner.functions import cast_to, mismatch
-from pyrite.planner.functions.parameters import Parameter, is_orderable
+from pyrite.planner.functions import cast_to, check_orderable, mismatch, wrong_count
+from pyrite.planner.functions.parameters import Parameter
 
 Checker = Callable[[Sequence[Expr], Semantics], list[Expr]]
 
@@ -54,8 +54,10 @@ def first_is_nullable(call: Apply) -> bool:
     return call.args[0].nullable
 
 
-def wrong_count(name: str, expected: str) -> AnalysisException:
-    return AnalysisException(f"`{name}` takes {expected}.", "WRONG_NUM_ARGS.WITHOUT_SUGGESTION")
+def orderable_array(call: Apply) -> t.DataType:
+    """For `returns`: the type of the first argument, whose elements must be comparable."""
+    check_orderable(call.name, element_type(call))
+    return call.types[0]
 
 
 def wrong_input(name: str, expected: str, kind: t.DataType) -> AnalysisException:
@@ -64,11 +66,6 @@ def wrong_input(name: str, expected: str, kind: t.DataType) -> AnalysisException
 
 def different_types(condition: str, name: str, *kinds: t.DataType) -> AnalysisException:
     return mismatch(condition, f"`{name}` can't combine {' with '.join(map(t.sql_name, kinds))}.")
-
-
-def check_orderable(name: str, kind: t.DataType) -> None:
-    if not is_orderable(kind):
-        raise mismatch("INVALID_ORDERING_TYPE", f"`{name}` can't compare values of the type {t.sql_name(kind)}.")
 
 
 def wider(a: t.DataType, b: t.DataType, semantics: Semantics) -> t.DataType | None:

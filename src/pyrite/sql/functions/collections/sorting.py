@@ -21,16 +21,16 @@ from pyrite.planner.functions import (
     optional,
     same_as,
     scalar,
+    wrong_count,
 )
 from pyrite.sql.functions.build import Column, ColumnOrName, call, given, lambda_column, literal
 from pyrite.sql.functions.collections.lists import each_indexed, keep, keep_indexed, ordered
 from pyrite.sql.functions.collections.shapes import (
     ARRAY,
     array_type,
-    check_orderable,
     element_type,
     first_is_nullable,
-    wrong_count,
+    orderable_array,
     wrong_input,
 )
 
@@ -39,17 +39,12 @@ __all__ = ["array_sort", "shuffle", "sort_array"]
 _SHORT = 16
 
 
-def _sorted_type(call: Apply) -> t.DataType:
-    check_orderable(call.name, element_type(call))
-    return call.types[0]
-
-
 def _sort(call: Apply, items: str, _: str) -> str:
     ascending = call.value(1)
     return "NULL" if ascending is None else ordered(items, element_type(call), ascending, nulls_first=ascending)
 
 
-@scalar(takes=[ANY_ARRAY, optional(constant(exactly(t.BOOLEAN)), True)], returns=_sorted_type, duckdb=_sort)
+@scalar(takes=[ANY_ARRAY, optional(constant(exactly(t.BOOLEAN)), True)], returns=orderable_array, duckdb=_sort)
 def sort_array(col: ColumnOrName, asc: bool = True) -> Column:
     """The array in order. NULL counts as the least value."""
     return call("sort_array", col, literal(asc))
@@ -126,7 +121,7 @@ def _array_sort(call: Apply, items: str, comparator: Callable[..., str] | None =
 
 def _array_sort_type(call: Apply) -> t.DataType:
     if len(call.args) == 1:
-        return _sorted_type(call)
+        return orderable_array(call)
     if call.types[1] != t.INT:
         message = f"The comparator of `array_sort` must give an INT, not {t.sql_name(call.types[1])}."
         raise mismatch("UNEXPECTED_RETURN_TYPE", message)

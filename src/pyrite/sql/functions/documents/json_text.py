@@ -12,10 +12,9 @@ from pyrite.model.semantics import Semantics
 from pyrite.native.kernels import row_kernel
 from pyrite.native.sql import bound, or_else, quote
 from pyrite.native.types import stored, struct_of, typed
-from pyrite.planner.functions import ANY, Apply, constant, generator, mismatch, scalar
+from pyrite.planner.functions import ANY, Apply, constant, generator, mismatch, scalar, wrong_count
 from pyrite.planner.groups import scalar_call
 from pyrite.sql.functions.build import Column, ColumnOrName, call, literal
-from pyrite.sql.functions.collections.shapes import wrong_count
 from pyrite.sql.functions.documents.arguments import (
     OPTIONS,
     TEXT,

@@ -15,7 +15,7 @@ from pyrite.native.sql import bound
 from pyrite.planner.functions import ANY, Apply, exactly, optional, repeated, scalar
 from pyrite.sql.functions.build import Column, ColumnOrName, call, literal
 from pyrite.sql.functions.documents.arguments import TEXT
-from pyrite.sql.functions.documents.variants import VARIANT, cannot_cast, has_step, is_strict, native_steps, steps_of
+from pyrite.sql.functions.documents.variants import VARIANT, cannot_cast, has_step, native_steps, steps_of
 
 __all__ = [
     "try_variant_array_append",
@@ -131,7 +131,7 @@ def _natively(applies: str, native: str, exact: str, *variants: str) -> str:
 def _lower_edit(edit: Callable[..., None], call: Apply, variant: str, path: str, value: str, *flags: str) -> str:
     def edited(added: str) -> str:
         arguments = [(variant, t.VARIANT), (path, t.STRING), (added, t.VARIANT), *[(flag, t.BOOLEAN) for flag in flags]]
-        exact = row_kernel(_edited, t.VARIANT, *arguments, constants=(edit, is_strict(call)))
+        exact = row_kernel(_edited, t.VARIANT, *arguments, constants=(edit, not call.is_try))
         steps = native_steps(call, 1)
         if steps is None or not (steps or edit is _append):
             return exact
@@ -151,7 +151,7 @@ def _editing(name: str, edit: Callable[..., None], *flags: Any) -> dict[str, Any
         "takes": [VARIANT, TEXT, ANY, *flags],
         "returns": _edited_type,
         "duckdb": partial(_lower_edit, edit),
-        "nullable": lambda call: not is_strict(call) or any(arg.nullable for arg in call.args),
+        "nullable": lambda call: call.is_try or any(arg.nullable for arg in call.args),
         "aliases": [f"try_{name}"],
     }
 

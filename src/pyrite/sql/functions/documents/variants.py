@@ -61,16 +61,12 @@ def _parse(is_strict: bool, allows_repeated_keys: bool, text: str) -> str | None
         raise SparkRuntimeException(message, "MALFORMED_RECORD_IN_PARSING.WITHOUT_SUGGESTION") from None
 
 
-def is_strict(call: Apply) -> bool:
-    return not call.name.startswith("try_")
-
-
 def _parse_json(call: Apply, text: str) -> str:
     from pyrite.native.json.variant_sql import is_held_as_it_is
 
-    constants = (is_strict(call), REPEATED_KEYS.get(call.semantics.settings))
+    constants = (not call.is_try, REPEATED_KEYS.get(call.semantics.settings))
     exact = row_kernel(_parse, t.VARIANT, (text, t.STRING), constants=constants)
-    may_be_json = "true" if is_strict(call) else rf"""regexp_matches({text}, '^\s*(?:[-\d"[{{]|true|false|null)')"""
+    may_be_json = "true" if not call.is_try else rf"""regexp_matches({text}, '^\s*(?:[-\d"[{{]|true|false|null)')"""
     return f"CASE WHEN {is_held_as_it_is(text)} THEN {text} WHEN {may_be_json} THEN {exact} END"
 
 
@@ -182,7 +178,7 @@ def _wanted_type(call: Apply) -> t.DataType:
 
 def _get(call: Apply, variant: str, path: str, *_: str) -> str:
     part = bound(lambda value: _part(call, value, path), variant)
-    return cast(part, t.VARIANT, call.type, Mode.ANSI if is_strict(call) else Mode.TRY, call.zone)
+    return cast(part, t.VARIANT, call.type, Mode.TRY if call.is_try else Mode.ANSI, call.zone)
 
 
 @scalar(

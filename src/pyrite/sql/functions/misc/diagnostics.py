@@ -13,10 +13,10 @@ from pyrite.model.version import SPARK_VERSION
 from pyrite.native.sql import fail, quote
 from pyrite.planner import catalog
 from pyrite.planner.analyzer.naming import shown
-from pyrite.planner.functions import ANY, Apply, define, scalar
+from pyrite.planner.functions import ANY, Apply, define, scalar, wrong_count
 from pyrite.sql.arguments import wrong_type
 from pyrite.sql.functions.build import Column, ColumnOrName, call, given, literal
-from pyrite.sql.functions.strings.lowering import coerced, wrong_count
+from pyrite.sql.functions.strings.lowering import coerced
 
 __all__ = [
     "assert_true",
@@ -55,7 +55,7 @@ def raise_error(errMsg: Column | str) -> Column:
 
 def _condition_and_message(args: Sequence[Expr], semantics: Semantics) -> list[Expr]:
     if len(args) not in (1, 2):
-        raise wrong_count("assert_true", "a condition and perhaps a message", args)
+        raise wrong_count("assert_true", "a condition and perhaps a message")
     message = args[1] if args[1:] else Literal(f"'{shown(args[0], semantics.zone)}' is not true!", t.STRING)
     return [coerced("assert_true", args[0], t.BOOLEAN, semantics), message]
 

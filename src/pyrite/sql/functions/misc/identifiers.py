@@ -12,10 +12,10 @@ from pyrite.model.semantics import Semantics
 from pyrite.native.kernels import arrow_kernel, row_kernel
 from pyrite.planner import constants
 from pyrite.planner.calls import Folded, Formula
-from pyrite.planner.functions import Apply, constant, define, exactly, mismatch, scalar
+from pyrite.planner.functions import Apply, constant, define, exactly, mismatch, scalar, wrong_count
 from pyrite.sql.functions.build import Column, call, given
 from pyrite.sql.functions.numbers.randomness import is_in_lambda
-from pyrite.sql.functions.strings.lowering import coerced, wrong_count
+from pyrite.sql.functions.strings.lowering import coerced
 
 __all__ = ["randstr", "uuid"]
 
@@ -33,7 +33,7 @@ def _as_longs(args: Sequence[str]) -> list[tuple[str, t.DataType]]:
 def _length_and_seed(args: Sequence[Expr], semantics: Semantics) -> list[Expr]:
     """A seed that was not given does not show in the name."""
     if len(args) not in (1, 2):
-        raise wrong_count("randstr", "a length and perhaps a seed", args)
+        raise wrong_count("randstr", "a length and perhaps a seed")
     if not all(arg.is_constant for arg in args):
         raise mismatch("NON_FOLDABLE_INPUT", "The arguments of `randstr` must be constants.")
     length = constants.fold(coerced("randstr", args[0], t.INT, semantics))

@@ -6,7 +6,7 @@ from pyrite.model import types as t
 from pyrite.native.sql import quote
 from pyrite.planner.functions import Apply, define, optional, scalar
 from pyrite.sql.functions.build import Column, ColumnOrName, call, given
-from pyrite.sql.functions.strings.lowering import in_python, in_python_or_null, in_python_unless_try, is_try
+from pyrite.sql.functions.strings.lowering import in_python, in_python_or_null, in_python_unless_try
 
 __all__ = ["parse_url", "try_parse_url", "try_url_decode", "url_decode", "url_encode"]
 
@@ -44,7 +44,7 @@ def _ordinary_part(url: str, part: str | None) -> str | None:
 def _parse_url(call: Apply, url: str, *others: str) -> str:
     from pyrite.sql.functions.misc.uri import part_of
 
-    exact = (in_python if call.ansi and not is_try(call) else in_python_or_null)(part_of, call, url, *others)
+    exact = (in_python if call.ansi and not call.is_try else in_python_or_null)(part_of, call, url, *others)
     fast = _ordinary_part(url, call.known(1))
     if len(others) == 2:
         key = call.known(2) or ""

@@ -6,13 +6,12 @@ from collections.abc import Sequence
 from functools import partial
 
 from pyrite.model import types as t
-from pyrite.model.errors import AnalysisException
 from pyrite.model.expressions import Expr
 from pyrite.model.semantics import Semantics
 from pyrite.model.settings import Setting, boolean
 from pyrite.native.kernels import arrow_kernel
 from pyrite.native.types import contains
-from pyrite.planner.functions import Apply, mismatch, scalar
+from pyrite.planner.functions import Apply, mismatch, scalar, wrong_count
 from pyrite.sql.functions.build import Column, ColumnOrName, call
 
 __all__ = ["hash", "xxhash64"]
@@ -22,7 +21,7 @@ HASH_MAPS = Setting("spark.sql.legacy.allowHashOnMapType", "false", boolean)
 
 def _hashable(name: str, args: Sequence[Expr], semantics: Semantics) -> Sequence[Expr]:
     if not args:
-        raise AnalysisException(f"`{name}` takes 1 or more arguments.", "WRONG_NUM_ARGS.WITHOUT_SUGGESTION")
+        raise wrong_count(name, "1 or more arguments")
     if any(contains(arg.type, t.MapType) for arg in args) and not HASH_MAPS.get(semantics.settings):
         raise mismatch("HASH_MAP_TYPE", f"`{name}` can't take a map: equal maps may list their entries differently.")
     if any(contains(arg.type, t.VariantType) for arg in args):

@@ -7,7 +7,6 @@ from functools import partial
 from typing import Any
 
 from pyrite.model import types as t
-from pyrite.model.errors import AnalysisException
 from pyrite.model.expressions import Expr
 from pyrite.model.semantics import Semantics
 from pyrite.native.casts import Mode
@@ -16,7 +15,7 @@ from pyrite.native.sql import RAISES, let
 from pyrite.native.types import typed
 from pyrite.planner import coercion
 from pyrite.planner.calls import Cast
-from pyrite.planner.functions import Apply, cast_to, define, exactly, mismatch, one_of, same_as, scalar
+from pyrite.planner.functions import Apply, cast_to, define, exactly, mismatch, one_of, same_as, scalar, wrong_count
 from pyrite.planner.functions.parameters import is_orderable
 from pyrite.planner.operators import arithmetic
 from pyrite.sql.functions.build import Column, ColumnOrName, call
@@ -194,7 +193,7 @@ def nanvl(col1: ColumnOrName, col2: ColumnOrName) -> Column:
 
 def _comparable(name: str, args: Sequence[Expr], semantics: Semantics) -> list[Expr]:
     if len(args) < 2:
-        raise AnalysisException(f"`{name}` takes 2 or more arguments.", "WRONG_NUM_ARGS.WITHOUT_SUGGESTION")
+        raise wrong_count(name, "2 or more arguments")
     common = coercion.common_type([arg.type for arg in args], semantics.ansi, promote_strings=False)
     if common is None:
         listed = ", ".join(t.sql_name(arg.type) for arg in args)

@@ -10,7 +10,7 @@ from pyrite.model.settings import Setting, boolean
 from pyrite.native.sql import fail, or_else
 from pyrite.planner.functions import Apply, constant, define, mismatch, optional, scalar
 from pyrite.sql.functions.build import Column, ColumnOrName, call, given
-from pyrite.sql.functions.strings.lowering import by_batch, in_python, in_python_unless_try, is_try
+from pyrite.sql.functions.strings.lowering import by_batch, in_python, in_python_unless_try
 
 __all__ = ["base64", "from_base32", "to_base32", "to_binary", "try_to_binary", "unbase64"]
 
@@ -89,7 +89,7 @@ def _format_of(call: Apply) -> str | None:
     name = written and written.lower()
     if name in (None, "hex", "base64", "utf-8", "utf8"):
         return name
-    if is_try(call):
+    if call.is_try:
         return None
     raise mismatch("INVALID_ARG_VALUE", f"The format of `to_binary` is hex, base64 or utf-8, not {written!r}.")
 
@@ -104,12 +104,12 @@ def _to_binary(call: Apply, text: str, *_: str) -> str:
             data = f"CASE WHEN regexp_full_match({text}, '[0-9a-fA-F]*') THEN unhex({text}) END"
             advice = "' is not hexadecimal. `try_to_binary` gives NULL for such values.'"
             error = fail("CONVERSION_INVALID_INPUT@IllegalArgumentException", text, advice)
-            return data if is_try(call) else or_else(data, text, error)
+            return data if call.is_try else or_else(data, text, error)
     return f"encode({text})"
 
 
 def _may_be_null(call: Apply) -> bool:
-    return _format_of(call) != "base64" or is_try(call) or call.args[0].nullable
+    return _format_of(call) != "base64" or call.is_try or call.args[0].nullable
 
 
 for _name in ("to_binary", "try_to_binary"):

@@ -15,9 +15,9 @@ from pyrite.model.settings import Setting, boolean
 from pyrite.native.kernels import row_kernel
 from pyrite.native.sql import fail, or_else, unless_null
 from pyrite.planner.calls import Cast
-from pyrite.planner.functions import ANY, Apply, define, repeated, scalar
+from pyrite.planner.functions import ANY, Apply, define, repeated, scalar, wrong_count
 from pyrite.sql.functions.build import Column, ColumnOrName, call, literal
-from pyrite.sql.functions.strings.lowering import coerced, is_ascii, wrong_count
+from pyrite.sql.functions.strings.lowering import coerced, is_ascii
 
 __all__ = ["decode", "encode", "is_valid_utf8", "make_valid_utf8", "try_validate_utf8", "validate_utf8"]
 
@@ -91,7 +91,7 @@ define("decode", when=lambda *kinds: len(kinds) > 2, takes=[repeated(ANY)], form
 def _as_it_was_read(args: Sequence[Expr], semantics: Semantics) -> list[Expr]:
     """A cast to string mends invalid bytes, so the checks look at the binary value under it."""
     if len(args) != 1:
-        raise wrong_count("a UTF-8 check", "one string", args)
+        raise wrong_count("a UTF-8 check", "one string")
     [arg] = args
     source = arg.child if isinstance(arg, Cast) and arg.type == t.STRING else arg
     text = coerced("a UTF-8 check", arg, t.STRING, semantics)

@@ -11,7 +11,7 @@ from pyrite.native.kernels import row_kernel
 from pyrite.native.sql import quote
 from pyrite.planner.functions import ANY, ANY_DECIMAL, Apply, constant, define, exactly, repeated, scalar
 from pyrite.sql.functions.build import Column, ColumnOrName, call, literal
-from pyrite.sql.functions.strings.lowering import in_python, in_python_unless_try, is_try
+from pyrite.sql.functions.strings.lowering import in_python, in_python_unless_try
 
 if TYPE_CHECKING:
     from pyrite.sql.functions.strings.formats.printf import Specifier
@@ -49,6 +49,11 @@ def _native_conversion(specifier: Specifier, value: str, kind: t.DataType) -> st
         unsigned = f"CAST(CAST({value} AS HUGEINT) & {2**kind.bits - 1} AS UBIGINT)"
         return f"printf('{layout}{conversion}', {unsigned})"
     decimals = 6 if precision is None else precision
+    if conversion == "e" and isinstance(kind, _FLOATS) and is_plain and decimals <= _NATIVE_DECIMALS:
+        number = f"CAST({value} AS DOUBLE)"
+        is_clear = _rounds_clearly(f"{number} / pow(10, floor(log10(abs({number}))))", decimals)
+        text = f"CASE WHEN {is_clear} THEN printf('{layout}.{decimals}e', {number}) END"
+        return f"CASE WHEN abs({number}) BETWEEN 1e-300 AND 1e300 THEN {text} END"
     if conversion == "f" and isinstance(kind, _FLOATS) and (is_plain or is_grouped) and decimals <= _NATIVE_DECIMALS:
         start = f"format('{{:,.{decimals}f}}'" if is_grouped else f"printf('{layout}.{decimals}f'"
         return f"CASE WHEN {_rounds_clearly(value, decimals)} THEN {start}, CAST({value} AS DOUBLE)) END"
@@ -153,7 +158,7 @@ def _to_number(call: Apply, text: str, written: str) -> str:
     exact = in_python_unless_try(templates.to_number, call, text, written)
     if call.value(1) is None:
         return exact
-    refused = f"regexp_matches({text}, '[a-zA-Z]')" if is_try(call) else "false"
+    refused = f"regexp_matches({text}, '[a-zA-Z]')" if call.is_try else "false"
     return f"coalesce({templates.usual_number_sql(text, call.value(1))}, CASE WHEN NOT {refused} THEN {exact} END)"
 
 

@@ -9,9 +9,9 @@ from pyrite.model.expressions import Expr
 from pyrite.model.semantics import Semantics
 from pyrite.model.settings import Setting, boolean
 from pyrite.native.sql import fail, quote, unless_null
-from pyrite.planner.functions import Apply, define, one_of, optional, repeated, same_as, scalar
+from pyrite.planner.functions import Apply, define, one_of, optional, repeated, same_as, scalar, wrong_count
 from pyrite.sql.functions.build import Column, ColumnOrName, call, literal
-from pyrite.sql.functions.strings.lowering import all_binary, by_row, coerced, wrong_count
+from pyrite.sql.functions.strings.lowering import all_binary, by_row, coerced
 
 __all__ = ["concat", "concat_ws", "elt", "lpad", "repeat", "rpad"]
 
@@ -57,7 +57,7 @@ def concat_ws(sep: str, *cols: ColumnOrName) -> Column:
 
 def _elt_arguments(args: Sequence[Expr], semantics: Semantics) -> list[Expr]:
     if len(args) < 2:
-        raise wrong_count("elt", "a position and at least one value", args)
+        raise wrong_count("elt", "a position and at least one value")
     return [coerced("elt", args[0], t.INT, semantics), *_alike("elt", args[1:], semantics, ELT_AS_STRING)]
 
 

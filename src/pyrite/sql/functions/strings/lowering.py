@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any
 
 from pyrite.model import types as t
-from pyrite.model.errors import AnalysisException, IllegalArgumentException, SparkRuntimeException
+from pyrite.model.errors import IllegalArgumentException, SparkRuntimeException
 from pyrite.model.expressions import Expr
 from pyrite.model.semantics import Semantics
 from pyrite.native.kernels import arrow_kernel, row_kernel
@@ -54,11 +54,7 @@ def in_python_or_null(function: Callable[..., Any], call: Apply, *args: str) -> 
 
 def in_python_unless_try(function: Callable[..., Any], call: Apply, *args: str) -> str:
     """For an entry that also serves under the name `try_…`, which gives NULL in place of errors."""
-    return (in_python_or_null if is_try(call) else in_python)(function, call, *args)
-
-
-def is_try(call: Apply) -> bool:
-    return call.function.name.startswith("try_")
+    return (in_python_or_null if call.is_try else in_python)(function, call, *args)
 
 
 def is_ascii(text: str) -> str:
@@ -85,11 +81,6 @@ def coerced(name: str, arg: Expr, target: t.DataType, semantics: Semantics) -> E
         message = f"An argument of {name} must be {t.sql_name(target)}, not {t.sql_name(arg.type)}."
         raise mismatch("UNEXPECTED_INPUT_TYPE", message)
     return cast_to(arg, target, semantics)
-
-
-def wrong_count(name: str, expected: str, args: Sequence[Expr]) -> AnalysisException:
-    message = f"The arguments of {name} are {expected}, but there are {len(args)}."
-    return AnalysisException(message, "WRONG_NUM_ARGS.WITHOUT_SUGGESTION")
 
 
 def or_defaults(args: Iterable[Any], defaults: Iterable[Any]) -> list[Any]:

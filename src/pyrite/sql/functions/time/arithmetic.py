@@ -22,18 +22,11 @@ from pyrite.planner.functions import (
     optional,
     same_as,
     scalar,
+    wrong_count,
 )
 from pyrite.planner.functions.parameters import parameter
 from pyrite.sql.functions.build import Column, ColumnOrName, call, literal
-from pyrite.sql.functions.time.common import (
-    CLOCK_UNITS,
-    by_name,
-    on_wall_clock,
-    or_fail,
-    plus_micros,
-    wall_clock,
-    wrong_count,
-)
+from pyrite.sql.functions.time.common import CLOCK_UNITS, by_name, on_wall_clock, or_fail, plus_micros, wall_clock
 
 __all__ = [
     "add_months",
@@ -58,7 +51,7 @@ _WEEKDAYS = "MONDAY TUESDAY WEDNESDAY THURSDAY FRIDAY SATURDAY SUNDAY".split()
 
 def _date_and_days(args: Sequence[Expr], semantics: Semantics) -> list[Expr]:
     if len(args) != 2:
-        raise wrong_count("date_add", "2")
+        raise wrong_count("date_add", "2 arguments")
     date, days = args
     is_number_as_text = days.type == t.STRING and (semantics.ansi or days.is_constant)
     if parameter(t.DATE).choose(date.type) is None or not (days.type in (*DAY_COUNTS, t.VOID) or is_number_as_text):

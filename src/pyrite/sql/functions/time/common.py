@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 
 from pyrite.model import types as t
-from pyrite.model.errors import AnalysisException
 from pyrite.model.intervals import MICROS
 from pyrite.native import zones
 from pyrite.native.sql import fail, quote, unless_null
@@ -22,13 +21,9 @@ CLOCK_UNITS = {
 }
 
 
-def is_try(call: Apply) -> bool:
-    return call.name.startswith("try_")
-
-
 def is_strict(call: Apply) -> bool:
     """Whether invalid input raises an error, in a function where it could give NULL."""
-    return call.ansi and not is_try(call)
+    return call.ansi and not call.is_try
 
 
 def has_nullable_argument(call: Apply) -> bool:
@@ -42,10 +37,6 @@ def nullable_unless_strict(call: Apply) -> bool:
 def or_fail(attempt: str, args: Sequence[str], condition: str, *message: str) -> str:
     """`attempt`, or an error where it is NULL though no argument is. The parts of the message are SQL."""
     return f"coalesce({attempt}, {unless_null(args, fail(condition, *message))})"
-
-
-def wrong_count(name: str, counts: str) -> AnalysisException:
-    return AnalysisException(f"`{name}` takes {counts} arguments.", "WRONG_NUM_ARGS.WITHOUT_SUGGESTION")
 
 
 def by_name(call: Apply, position: int, name: str, choices: Mapping[str, str], otherwise: str = "NULL") -> str:

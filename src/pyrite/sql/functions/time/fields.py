@@ -13,10 +13,10 @@ from pyrite.model.semantics import Semantics
 from pyrite.native import decimals
 from pyrite.native.sql import let
 from pyrite.planner import constants
-from pyrite.planner.functions import ANY_TIMESTAMP, Apply, cast_to, mismatch, one_of, scalar
+from pyrite.planner.functions import ANY_TIMESTAMP, Apply, cast_to, mismatch, one_of, scalar, wrong_count
 from pyrite.planner.functions.parameters import Parameter, parameter
 from pyrite.sql.functions.build import Column, ColumnOrName, call
-from pyrite.sql.functions.time.common import ANY_TIME, calendar_parts, has_nullable_argument, wall_clock, wrong_count
+from pyrite.sql.functions.time.common import ANY_TIME, calendar_parts, has_nullable_argument, wall_clock
 
 __all__ = [
     "date_part",
@@ -214,7 +214,7 @@ def _of_calendar_interval(field: str) -> _Extraction:
 
 def _extract_arguments(args: Sequence[Expr], semantics: Semantics) -> list[Expr]:
     if len(args) != 2:
-        raise wrong_count("extract", "2")
+        raise wrong_count("extract", "2 arguments")
     field, source = args
     if not field.is_constant or field.type not in (t.STRING, t.VOID):
         raise AnalysisException("The field to extract must be a constant string.", "NON_FOLDABLE_ARGUMENT")

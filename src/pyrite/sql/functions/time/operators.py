@@ -23,7 +23,6 @@ from pyrite.sql.functions.time.common import (
     calendar_parts,
     has_nullable_argument,
     is_strict,
-    is_try,
     on_wall_clock,
     or_fail,
     plus_micros,
@@ -53,11 +52,11 @@ class Operands(NamedTuple):
 
     def unguarded(self, sql: str) -> str:
         """For SQL that fails only far outside the usual years. With no guard, DuckDB can fold it into a scan."""
-        return f"TRY({sql})" if is_try(self.call) else sql
+        return f"TRY({sql})" if self.call.is_try else sql
 
     def checked(self, attempt: str, condition: str, message: str = "'The interval is too long.'") -> str:
         """`attempt` is NULL where the result does not fit."""
-        return attempt if is_try(self.call) else or_fail(attempt, [self.left, self.right], condition, message)
+        return attempt if self.call.is_try else or_fail(attempt, [self.left, self.right], condition, message)
 
     def unless_zero(self, sql: str, raises: bool, condition: str = "INTERVAL_DIVIDED_BY_ZERO") -> str:
         error = unless_null([self.left], fail(condition, "'Division by zero. Use try_divide to get NULL for it.'"))
@@ -82,7 +81,7 @@ def _date_plus_months(of: Operands) -> str:
 
 def _date_plus_span(of: Operands) -> str:
     has_time = f"{calendar_parts(of.right)[2]} <> 0"
-    if is_try(of.call):
+    if of.call.is_try:
         with_time = "NULL"
     elif not of.call.ansi:
         with_time = _as_timestamp(of)
@@ -118,7 +117,7 @@ def _is_under_a_day(call: Apply) -> bool:
 
 def _as_timestamp(of: Operands) -> str:
     """For a date or text, to which an interval is added as if it were a timestamp."""
-    mode, zone = Mode.TRY if is_try(of.call) else Mode.of(of.call.ansi), of.call.zone
+    mode, zone = Mode.TRY if of.call.is_try else Mode.of(of.call.ansi), of.call.zone
     instant = cast(of.left, of.left_type, t.TIMESTAMP, mode, zone)
     moved = let(lambda left: _timestamp_plus(of._replace(left=left, left_type=t.TIMESTAMP)), instant)
     return cast(moved, t.TIMESTAMP, of.call.type, mode, zone)
@@ -148,12 +147,12 @@ def _scaled_count(of: Operands) -> str:
     if of.symbol == "*":
         return of.checked(attempt, _NO_CONDITION)
     condition = _TOO_LONG if isinstance(of.right_type, t.IntegralType) else _NO_CONDITION
-    return of.unless_zero(of.checked(attempt, condition), raises=not is_try(of.call))
+    return of.unless_zero(of.checked(attempt, condition), raises=not of.call.is_try)
 
 
 def _scaled_span(of: Operands) -> str:
     too_long = fail("ARITHMETIC_OVERFLOW", "'The interval is too long.'") if of.call.ansi else None
-    sql = scaled_span(of.symbol, of.left, of.right, "NULL" if is_try(of.call) else too_long)
+    sql = scaled_span(of.symbol, of.left, of.right, "NULL" if of.call.is_try else too_long)
     return sql if of.symbol == "*" else of.unless_zero(sql, raises=is_strict(of.call))
 
 
@@ -280,7 +279,7 @@ def _overload(name: str, symbol: str) -> None:
         takes=partial(_operands, symbol, name != symbol),
         returns=lambda call: resolved(call)[0].returns,
         duckdb=lower,
-        nullable=lambda call: is_try(call) or resolved(call)[0].nullable or has_nullable_argument(call),
+        nullable=lambda call: call.is_try or resolved(call)[0].nullable or has_nullable_argument(call),
         shown=shown if name == symbol else None,
     )
 

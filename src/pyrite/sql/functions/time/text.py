@@ -15,19 +15,22 @@ from pyrite.native import literals
 from pyrite.native.casts import Mode, cast
 from pyrite.native.kernels import row_kernel
 from pyrite.planner import coercion
-from pyrite.planner.functions import NUMERIC, Apply, cast_to, define, exactly, mismatch, one_of, optional, scalar
+from pyrite.planner.functions import (
+    NUMERIC,
+    Apply,
+    cast_to,
+    define,
+    exactly,
+    mismatch,
+    one_of,
+    optional,
+    scalar,
+    wrong_count,
+)
 from pyrite.planner.functions.parameters import Takes, parameter
 from pyrite.planner.rules.moment import moment_of
 from pyrite.sql.functions.build import Column, ColumnOrName, call, given, literal
-from pyrite.sql.functions.time.common import (
-    ANY_TIME,
-    has_nullable_argument,
-    is_strict,
-    is_try,
-    nullable_unless_strict,
-    or_fail,
-    wrong_count,
-)
+from pyrite.sql.functions.time.common import ANY_TIME, has_nullable_argument, is_strict, nullable_unless_strict, or_fail
 
 __all__ = [
     "date_format",
@@ -96,7 +99,7 @@ def _converted(target: t.DataType, call: Apply, value: str, pattern: str | None 
     if (known := _known_result(call, target)) is not None:
         return literals.literal(known, target)
     if pattern is None or call.types[0] != t.STRING:
-        return cast(value, call.types[0], target, Mode.TRY if is_try(call) else Mode.of(call.ansi), call.zone)
+        return cast(value, call.types[0], target, Mode.TRY if call.is_try else Mode.of(call.ansi), call.zone)
     parsed = _parsed(call, value, pattern, target)
     if not is_strict(call):
         return parsed
@@ -116,7 +119,7 @@ def _converts_to(target: t.DataType, *also_takes: Takes, **details: Any) -> Call
 
     def takes(args: Sequence[Expr], semantics: Semantics) -> list[Expr]:
         if len(args) not in (1, 2):
-            raise wrong_count(f"to_{target.simpleString()}", "1 or 2")
+            raise wrong_count(f"to_{target.simpleString()}", "1 or 2 arguments")
         first = one_of(t.STRING, *_DATETIMES, *(also_takes if len(args) == 1 else ()))
         kinds = [each.choose(arg.type) for each, arg in zip([first, parameter(t.STRING)], args, strict=False)]
         if None in kinds:
@@ -166,7 +169,7 @@ def to_timestamp_ntz(timestamp: ColumnOrName, format: ColumnOrName | None = None
 def _to_time(call: Apply, text: str, *pattern: str) -> str:
     by_cast = cast(text, t.STRING, t.TIME, Mode.TRY, call.zone)
     parsed = _parsed(call, text, pattern[0], t.TIME) if pattern else by_cast
-    if is_try(call):
+    if call.is_try:
         return parsed
     message = "'The text '''", text, "''' is not a time. Use try_to_time to get NULL for such text.'"
     return or_fail(parsed, [text, *pattern], "CANNOT_PARSE_TIME", *message)
@@ -174,7 +177,7 @@ def _to_time(call: Apply, text: str, *pattern: str) -> str:
 
 def _to_time_name(call: Apply, *args: str) -> str:
     name = f"to_time({', '.join(args)})"
-    return f"try_to_time({name})" if is_try(call) else name
+    return f"try_to_time({name})" if call.is_try else name
 
 
 @scalar(
@@ -228,15 +231,14 @@ def to_unix_timestamp(timestamp: ColumnOrName, format: ColumnOrName | None = Non
 
 
 def _formatted(call: Apply, value: str, kind: t.DataType, pattern: str) -> str:
-    from pyrite.native.patterns import format_sql, printing, syntax
+    from pyrite.native.patterns import format_each_sql, format_sql, syntax
 
     policy, known = _policy_for(call, kind), call.known(1)
     if kind == t.DATE and (known is None or set(known) & set(syntax.CLOCK_LETTERS + syntax.ZONE_LETTERS)):
         value, kind = cast(value, t.DATE, t.TIMESTAMP, Mode.TRY, call.zone), t.TIMESTAMP
     if known is not None:
         return format_sql(value, kind, known, call.zone, policy)
-    constants = (kind, call.zone, policy == "LEGACY")
-    return row_kernel(printing.format_value, t.STRING, (pattern, t.STRING), (value, kind), constants=constants)
+    return format_each_sql(value, kind, pattern, call.zone, policy)
 
 
 @scalar(

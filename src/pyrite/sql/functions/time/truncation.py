@@ -13,7 +13,7 @@ from pyrite.native import zones
 from pyrite.native.sql import bound, let
 from pyrite.native.types import typed
 from pyrite.planner import constants
-from pyrite.planner.functions import Apply, cast_to, mismatch, same_as, scalar
+from pyrite.planner.functions import Apply, cast_to, mismatch, same_as, scalar, wrong_count
 from pyrite.sql.functions.build import Column, ColumnOrName, call, given, literal
 from pyrite.sql.functions.time.common import (
     ANY_INSTANT,
@@ -25,7 +25,6 @@ from pyrite.sql.functions.time.common import (
     on_wall_clock,
     plus_micros,
     wall_clock,
-    wrong_count,
 )
 
 __all__ = ["date_trunc", "time_bucket", "trunc"]
@@ -69,7 +68,7 @@ def date_trunc(format: str, timestamp: ColumnOrName) -> Column:
 
 def _bucket_arguments(args: Sequence[Expr], semantics: Semantics) -> list[Expr]:
     if len(args) not in (2, 3):
-        raise wrong_count("time_bucket", "2 or 3")
+        raise wrong_count("time_bucket", "2 or 3 arguments")
     size, value, *origins = args
     kinds = {ANY_INSTANT.choose(arg.type) for arg in args[1:] if arg.type != t.VOID} or {t.TIMESTAMP}
     kind = kinds.pop()
