@@ -22,7 +22,7 @@ from typing import TYPE_CHECKING, Any
 
 from pyrite.engine import task
 from pyrite.model import types as t
-from pyrite.native.sql import ONCE, RAISES
+from pyrite.native.sql import ONCE, RAISES, is_plain, unless_null
 from pyrite.native.types import duck_type
 
 if TYPE_CHECKING:
@@ -108,7 +108,10 @@ def row_kernel(
     One that never `raises` needs no guard, so it can be a join's key beside other conditions.
     It must be defined once, at module level, so that equal calls share a kernel.
     """
-    return RAISES * raises + _call(function, returns, arguments, constants, True, sees_nulls)
+    sql = RAISES * raises + _call(function, returns, arguments, constants, True, sees_nulls)
+    # The NULLs that fail a fast path's test would else cost a call for each batch.
+    first = arguments[0][0]
+    return unless_null([first], sql) if is_plain(first) and not sees_nulls else sql
 
 
 def arrow_kernel(

@@ -21,21 +21,23 @@ _LARGE_BATCH = 1 << 20
 
 
 class Loop:
-    """Decorates a function that takes flat arrays, and writes its result in one of them.
+    """Decorates a function that takes flat arrays and numbers, and writes its result in one of the arrays.
 
-    It must mean the same to Python and to Numba: no overflow, no index out of bounds, and no call to another function.
+    It must mean the same to Python and to Numba: of a product that may overflow only the low bits count, no index
+    is out of bounds, and it calls only functions that are inside it.
     """
 
     def __init__(self, function: Callable[..., None]) -> None:
         self._function = function
         self._seconds = 0.0
 
-    def __call__(self, *arrays: np.ndarray) -> None:
+    def __call__(self, *arrays: Any) -> None:
         if self._seconds >= _INTERPRETED_SECONDS or arrays[0].nbytes > _LARGE_BATCH:
             self._compiled(*arrays)
             return
         start = time.thread_time()
-        self._function(*[array.data for array in arrays])
+        with np.errstate(over="ignore"):
+            self._function(*[array.data if isinstance(array, np.ndarray) else array for array in arrays])
         self._seconds += time.thread_time() - start
 
     @cached_property

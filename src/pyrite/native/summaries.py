@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import math
 import struct
-from bisect import bisect_left
-from collections.abc import Iterable
-from itertools import pairwise, repeat
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
 
 from pyrite.engine.xorshift import XORShiftRandom
-from pyrite.native.buffers import slots
+from pyrite.native.buffers import as_arrow, slots
 from pyrite.native.hashes import Murmur3, hash_column
+from pyrite.native.loops import Loop
+
+Array = np.ndarray
 
 _MULTIPLIER = 0x5DEECE66D
+_STATE = 2**48 - 1
 _HISTOGRAM_SEED = 31183
 _LARGEST_INT = 2**31 - 1
 _SKETCH_VERSION = 1
@@ -40,41 +42,61 @@ class JavaRandom(XORShiftRandom):
         return ((states[::2] >> 22 << 27) + (states[1::2] >> 21)) / 2**53
 
 
-def histogram(size: int, values: list[float]) -> list[tuple[float, float]]:
-    return merged_histogram(size, zip(values, repeat(1.0)))
+def histogram(size: int, values: pa.Array) -> pa.Array:
+    """For each list of values, its bins."""
+    return _histograms(size, values, slots(values.values, np.float64), np.ones(len(values.values)))
 
 
-def merged_histogram(size: int, bins: Iterable[tuple[float, float]]) -> list[tuple[float, float]]:
+def merged_histogram(size: int, bins: pa.Array) -> pa.Array:
+    return _histograms(size, bins, *[slots(part, np.float64) for part in bins.values.flatten()])
+
+
+def _histograms(size: int, lists: pa.Array, values: np.ndarray, weights: np.ndarray) -> pa.Array:
+    offsets, ends = slots(lists, np.int32, extra=1), np.zeros(len(lists) + 1, np.int32)
+    centres, heights = np.empty((2, min(len(values), size * len(lists) + 1)))
+    _fill_bins(values.copy(), weights.copy(), offsets.copy(), size, centres, heights, ends)
+    bins = pa.StructArray.from_arrays([as_arrow(centres), as_arrow(heights)], ["f0", "f1"])
+    return pa.ListArray.from_arrays(as_arrow(ends), bins, mask=lists.is_null())
+
+
+@Loop
+def _fill_bins(
+    values: Array, weights: Array, offsets: Array, size: int, centres: Array, heights: Array, ends: Array
+) -> None:
     """Ben-Haim and Tom-Tov's: each new value is a bin, and the two closest bins are merged to make room."""
-    centres: list[float] = []
-    heights: list[float] = []
-    random = JavaRandom(_HISTOGRAM_SEED)
-    for value, weight in bins:
-        at = bisect_left(centres, value)
-        if at < len(centres) and centres[at] == value:
-            heights[at] += weight
-            continue
-        centres.insert(at, value)
-        heights.insert(at, weight)
-        if len(centres) > size:
-            at = _closest(centres, random)
-            left, right = heights[at], heights.pop(at + 1)
-            heights[at] = height = left + right
-            centres[at] = centres[at] * (left / height) + centres.pop(at + 1) / height * right
-    return list(zip(centres, heights, strict=True))
-
-
-def _closest(centres: list[float], random: JavaRandom) -> int:
-    """The first of the two closest neighbours. Pairs that tie have equal chances."""
-    chosen, smallest, ties = 0, centres[1] - centres[0], 1
-    for at in range(1, len(centres) - 1):
-        gap = centres[at + 1] - centres[at]
-        if gap < smallest:
-            chosen, smallest, ties = at, gap, 1
-        elif gap == smallest:
-            ties += 1
-            chosen = at if random.next_double() <= 1 / ties else chosen
-    return chosen
+    end = 0
+    for row in range(len(offsets) - 1):
+        first, state = end, _HISTOGRAM_SEED ^ _MULTIPLIER
+        for item in range(offsets[row], offsets[row + 1]):
+            at, high = first, end
+            while at < high:
+                middle = (at + high) // 2
+                at, high = (middle + 1, high) if centres[middle] < values[item] else (at, middle)
+            if at < end and centres[at] == values[item]:
+                heights[at] += weights[item]
+                continue
+            for moved in range(end, at, -1):
+                centres[moved], heights[moved] = centres[moved - 1], heights[moved - 1]
+            centres[at], heights[at] = values[item], weights[item]
+            if end - first < size:
+                end += 1
+                continue
+            at, ties = first, 1
+            for other in range(first + 1, end):
+                gap, smallest = centres[other + 1] - centres[other], centres[at + 1] - centres[at]
+                if gap < smallest:
+                    at, ties = other, 1
+                elif gap == smallest:
+                    # Pairs that tie have equal chances, by the next double of a `JavaRandom`.
+                    high = (state * _MULTIPLIER & _STATE) + 11 & _STATE
+                    state, ties = (high * _MULTIPLIER & _STATE) + 11 & _STATE, ties + 1
+                    at = other if ((high >> 22 << 27) + (state >> 21)) / 2.0**53 <= 1 / ties else at
+            height = heights[at] + heights[at + 1]
+            centres[at] = centres[at] * (heights[at] / height) + centres[at + 1] / height * heights[at + 1]
+            heights[at] = height
+            for moved in range(at + 1, end):
+                centres[moved], heights[moved] = centres[moved + 1], heights[moved + 1]
+        ends[row + 1] = end
 
 
 def count_min(error: float, confidence: float, seed: int, groups: pa.Array) -> pa.Array:

@@ -20,24 +20,12 @@ from pyrite.model import types as t
 from pyrite.model.errors import IllegalArgumentException
 from pyrite.native.arrow import array_of
 from pyrite.native.buffers import as_arrow, slots
-from pyrite.native.hashes import Murmur3, Texts, hash_column
+from pyrite.native.hashes import Murmur3, hash_column
 from pyrite.sql import DataFrame
 from pyrite.sql import functions as f
 
 _SEED = 42
 _HASHABLE = t.StringType | t.BooleanType | t.IntegralType | t.FloatType | t.DoubleType | t.NullType
-
-
-class _StandardMurmur3(Murmur3):
-    """Unlike SQL's `hash`, it takes the last bytes of a text together."""
-
-    def of_texts(self, texts: Texts, seeds: np.ndarray) -> np.ndarray:
-        state, tails = seeds.copy(), np.zeros(len(seeds), np.uint32)
-        for rows, (words,) in texts.pieces("<u4"):
-            state[rows] = self._mix(state[rows], words)
-        for position, (rows, (last,)) in enumerate(texts.pieces("u1")):
-            tails[rows] |= last.astype(np.uint32) << 8 * position
-        return self._finish(state ^ self._scrambled(tails) ^ texts.lengths.astype(np.uint32))
 
 
 def hashed(terms: pa.Array, size: int) -> np.ndarray:
@@ -47,7 +35,7 @@ def hashed(terms: pa.Array, size: int) -> np.ndarray:
         numbers = slots(terms, f"f{terms.type.byte_width}")
         bits = np.where(np.isnan(numbers), np.nan, numbers).view(f"i{numbers.itemsize}")
         return np.where(nulls_of(terms), _SEED % size, hashed(as_arrow(bits), size))
-    return hash_column(_StandardMurmur3(), terms, np.full(len(terms), _SEED, np.uint32)).view(np.int32) % size
+    return hash_column(Murmur3(is_standard=True), terms, np.full(len(terms), _SEED, np.uint32)).view(np.int32) % size
 
 
 class HashingTF(OneColumn, shared.HasNumFeatures, BuiltinTransformer):

@@ -115,33 +115,32 @@ def _attempt(value: str, target: t.DataType, mode: Mode, zone: str) -> str:
 
 
 def _scalar(value: str, target: t.DataType, zone: str) -> str:
-    """The variant is split into the name of its type and its text, and then cast as that type is."""
-
-    def convert(parts: str) -> str:
-        name, text = field_of(parts, 0), field_of(parts, 1)
-        branches = [
-            f"WHEN '{source.typeName()}' THEN {_from_text_of(text, source, target, zone)}"
-            for source in _sources(target)
-        ]
-        if isinstance(target, t.StringType):
-            branches.append(f"WHEN 'nested' THEN {variant_json(value, zone)}")
-        return f"CASE {name} {' '.join(branches)} END"
+    """The variant's text is cast as its type is. Python tells the type and the text of the unusual ones."""
 
     def matches(pattern: str) -> str:
         return f"regexp_full_match({value}, '{pattern}')"
 
-    usual = [
-        (rf"""starts_with({value}, '"') AND NOT starts_with({value}, '"\u0000')""", "string", unquoted(value)),
-        (matches(r"-?\d{1,18}"), "long", value),
-        (matches(r"-?\d{1,19}\.\d{0,18}[1-9]"), "decimal", value),
-        (matches(r"(?:\d|-[1-9])\d{0,18}\.\d{1,19}"), "decimal", rf"regexp_replace({value}, '\.?0+$', '')"),
-        (f"starts_with({value}, '{{') OR starts_with({value}, '[')", "nested", "NULL"),
-        (f"{value} IN ('true', 'false')", "boolean", value),
-        (matches(r"-?[\d.]+[eE][+-]?\d\d?"), "double", value),
-    ]
-    branches = " ".join(f"WHEN {test} THEN {struct_of([quote(name), text])}" for test, name, text in usual)
-    exact = row_kernel(_split, _SCALAR, (value, t.VARIANT))
-    return bound(convert, f"CASE {branches} WHEN {value} <> 'null' THEN {exact} END")
+    def cast_of(text: str, source: t.DataType) -> str:
+        return _from_text_of(text, source, target, zone) if source in _sources(target) else "NULL"
+
+    def by_name(parts: str) -> str:
+        cases = [f"WHEN '{kind.typeName()}' THEN {cast_of(field_of(parts, 1), kind)}" for kind in _sources(target)]
+        return f"CASE {field_of(parts, 0)} {' '.join(cases)} END"
+
+    without_zeros = rf"regexp_replace({value}, '\.?0+$', '')"
+    branches = {
+        rf"""starts_with({value}, '"') AND NOT starts_with({value}, '"\u0000')""": cast_of(unquoted(value), t.STRING),
+        f"starts_with({value}, '{{') OR starts_with({value}, '[')": variant_json(value, zone)
+        if isinstance(target, t.StringType)
+        else "NULL",
+        matches(r"-?\d{1,18}"): cast_of(value, t.LONG),
+        matches(r"-?\d{1,19}\.\d{0,18}[1-9]"): cast_of(value, t.DecimalType()),
+        matches(r"(?:\d|-[1-9])\d{0,18}\.\d{1,19}"): cast_of(without_zeros, t.DecimalType()),
+        f"{value} IN ('true', 'false')": cast_of(value, t.BOOLEAN),
+        matches(r"-?[\d.]+[eE][+-]?\d\d?"): cast_of(value, t.DOUBLE),
+        f"{value} <> 'null'": bound(by_name, row_kernel(_split, _SCALAR, (value, t.VARIANT))),
+    }
+    return f"CASE {' '.join(f'WHEN {test} THEN {result}' for test, result in branches.items())} END"
 
 
 def _sources(target: t.DataType) -> tuple[t.DataType, ...]:

@@ -15,10 +15,10 @@ from pyrite.native.kernels import arrow_kernel, row_kernel
 from pyrite.native.sql import bound, each, fail, let, quote, unless_null
 from pyrite.native.types import check_loop_depth, contains, field_of, stored, struct_of
 
-STRING = r'"(?:[^"\\]|\\.)*"'
+_STRING = r'"(?:[^"\\]|\\.)*"'
 _CHANGED_NUMBERS = [r"[\d.]+[eE]", r"0\.00000", r"\d{39}", "NaN", "Inf", *SIXTEEN_DIGITS]
 _TEXTS = t.ArrayType(t.STRING)
-MEMBERS = t.StructType([t.StructField("keys", _TEXTS), t.StructField("values", t.ArrayType(t.VARIANT))])
+_MEMBERS = t.StructType([t.StructField("keys", _TEXTS), t.StructField("values", t.ArrayType(t.VARIANT))])
 
 
 def survive(variant: str, target: t.DataType = t.VARIANT) -> str:
@@ -29,14 +29,14 @@ def survive(variant: str, target: t.DataType = t.VARIANT) -> str:
 
 def is_held_as_it_is(text: str) -> str:
     """Whether JSON text is valid, and a variant without any change."""
-    from pyrite.native.json.keys import are_distinct
+    from pyrite.native.json.scanning import have_distinct_keys
 
     has_odd_escape = rf"""contains({text}, '\u0000') OR contains({text}, '\ud') OR contains({text}, '\uD')"""
     is_bare = f"{text} >= '!' AND {text}[-1] >= '!'"
     is_plain = rf"{is_standard(text)} AND {is_bare} AND NOT (contains({text}, '\') AND ({has_odd_escape}))"
     # Past this, Python has to tell whether it is nested too deeply.
     is_shallow = f"(strlen({text}) < 1000 OR strlen({text}) - strlen(replace({text}, '[', '')) < 500)"
-    distinct = arrow_kernel(are_distinct, t.BOOLEAN, (text, t.STRING))
+    distinct = arrow_kernel(have_distinct_keys, t.BOOLEAN, (text, t.STRING))
     return (
         f"CASE WHEN {is_plain} AND {is_shallow} THEN CASE WHEN contains({text}, ',') THEN {distinct} ELSE true END END"
     )
@@ -46,7 +46,7 @@ def as_json(variant: str, exact: str) -> str:
     """With sorted keys, and whole decimals without a point."""
 
     def without_points(text: str) -> str:
-        trimmed = rf"regexp_replace({text}, '({STRING})|-(0)\.0\b|\.0\b', '\1\2', 'g')"
+        trimmed = rf"regexp_replace({text}, '({_STRING})|-(0)\.0\b|\.0\b', '\1\2', 'g')"
         return rf"CASE WHEN regexp_matches({text}, '\.0\b') THEN {trimmed} ELSE {text} END"
 
     is_plain = rf"{survive(variant, t.STRING)} AND NOT contains({variant}, '\u0000')"
@@ -66,7 +66,7 @@ def members(variant: str, target: t.DataType = t.VARIANT, in_order: bool = True)
         lambda text: struct_of([f"json_keys({text})", f"CAST(json_extract({text}, '$.*') AS VARCHAR[])"]),
         f"json_normalize({variant})" if in_order else variant,
     )
-    exact = row_kernel(_members, MEMBERS, (variant, t.VARIANT))
+    exact = row_kernel(_members, _MEMBERS, (variant, t.VARIANT))
     return _if_starts(variant, "{", target, native, exact)
 
 
@@ -138,14 +138,3 @@ def _of_value(value: str, kind: t.DataType) -> str:
         case t.TimestampType() | t.TimestampNTZType():
             text = f"epoch_us({value})"
     return marked(variants.LETTERS[kind], text) if kind in variants.LETTERS else text
-
-
-def skeleton(variant: str) -> str:
-    """A variant of the same schema, with empty strings and few different digits, so that many have the same."""
-    kept = rf"{STRING}\s*:|-?\d{{19}}[\d.eE+-]*|\d+[.eE][\d.eE+-]*"
-    blanked = rf"""regexp_replace({variant}, '({kept})|(")(?:[^"\\]|\\.)*"|(\d)\d*', '\1\2\2\3', 'g')"""
-    needs_digits = rf"""regexp_matches({variant}, '[2-9][^"]*(?:\\"|"\s*:)|\d{{19}}')"""
-    return (
-        rf"CASE WHEN contains({variant}, '\u') THEN {variant} WHEN {needs_digits} THEN {blanked} "
-        f"ELSE translate({blanked}, '23456789', '11111111') END"
-    )

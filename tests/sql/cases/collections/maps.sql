@@ -93,3 +93,12 @@ SELECT * EXCEPT (s.b.c) FROM VALUES (named_struct('a', 1, 'b', named_struct('c',
 -- schema: s struct<a:int,b:struct<d:int>> not null
 -- row: (1, (3))
 -- row: (None, (None))
+
+-- case: long maps are zipped as short ones are
+SELECT size(z) AS size, z[1] AS only_left, z[n] AS both, z[2 * n - 1] AS only_right, slice(map_keys(z), n, 2) AS keys
+FROM (SELECT n, map_zip_with(map_from_entries(transform(sequence(1, n), x -> (x, -x))),
+  map_from_entries(transform(sequence(2 * n - 1, n), x -> (x, 10 * x))), (k, a, b) -> concat_ws(' ', k, a, b)) AS z
+FROM VALUES (3), (200) AS t(n));
+-- schema: size int not null, only_left string, both string, only_right string, keys array<int> not null
+-- row: 399, '1 -1', '200 -200 2000', '399 3990', [200, 399]
+-- row: 5, '1 -1', '3 -3 30', '5 50', [3, 5]

@@ -222,3 +222,12 @@ FROM VALUES ('{"a":[{"b":"x"}]}', '$.a[0].b'), ('{"a":[{"b":1},{"b":1e3}]}', '$.
 -- row: '{"b":"x"}', '"x"', 'x'
 -- row: None, None, '{"b":1}'
 -- row: None, None, None
+
+-- case: lines of plain text among documents
+SELECT from_json(j, 'a INT, _corrupt_record STRING') AS r FROM VALUES ('ERROR {"a":1}'), ('12'), ('null'), ('nope'), ('{"a":1}') AS t(j);
+-- schema: r struct<a:int,_corrupt_record:string>
+-- row: (1, None)
+-- row: (None, '12')
+-- row: (None, 'ERROR {"a":1}')
+-- row: (None, 'nope')
+-- row: (None, 'null')

@@ -99,3 +99,17 @@ SELECT round(1.5, n) FROM VALUES (1) AS t(n);
 -- case: the scale of floor is an INT
 SELECT floor(1.5, 1L);
 -- error: NON_FOLDABLE_ARGUMENT
+
+-- case: decimals from a column in each direction, and negative numbers in other bases
+SELECT bround(m, 1) AS even, ceil(m, 1) AS up, floor(m, 1) AS down, format_number(m, 1) AS text,
+  conv(string(int(m * 100)), 10, 36) AS digits
+FROM VALUES (0.05), (-0.05), (0.15), (-99.95), (99.99), (2.50), (0.00), (NULL) AS t(m);
+-- schema: even decimal(4,1), up decimal(4,1), down decimal(4,1), text string, digits string
+-- row: -100.0, -99.9, -100.0, '-100.0', '3W5E11264S92T'
+-- row: 0.0, 0.0, -0.1, '-0.0', '3W5E11264SGSB'
+-- row: 0.0, 0.0, 0.0, '0.0', '0'
+-- row: 0.0, 0.1, 0.0, '0.0', '5'
+-- row: 0.2, 0.2, 0.1, '0.2', 'F'
+-- row: 100.0, 100.0, 99.9, '100.0', '7PR'
+-- row: 2.5, 2.5, 2.5, '2.5', '6Y'
+-- row: None, None, None, None, None

@@ -125,3 +125,13 @@ FROM VALUES (0.00, '012'), (-5.10, '-1,234.5'), (1234.56, '12'), (-99999.00, '1,
 -- row: '+1,234.56', '$## ###.#  ', '###  ', None
 -- row: '-# ###.##', '<$99,999.0>', '###- ', None
 -- row: None, None, None, None
+
+-- case: scientific notation near ties and powers of ten
+SELECT format_string('%e|%10.2e', d, d) AS text FROM VALUES (1234.5678d), (-9.995d), (999.9999999d), (1e-310d), (0d), (NULL) AS t(d);
+-- schema: text string not null
+-- row: '-9.995000e+00| -1.00e+01'
+-- row: '0.000000e+00|  0.00e+00'
+-- row: '1.000000e+03|  1.00e+03'
+-- row: '1.000000e-310| 1.00e-310'
+-- row: '1.234568e+03|  1.23e+03'
+-- row: 'null|        nu'

@@ -423,3 +423,15 @@ SELECT date_format(ts, 'YYYY-ww W u F yyy S SSSSSS EEEEE MMMMM aa GGGG Z X [d]')
 -- row: '2021-46 2 1 2 2021 0 000000 Monday November AM AD -0800 -08 [8]', '2021-11-08 1'
 -- row: '2021-46 2 7 1 2021 0 000000 Sunday November AM AD -0800 -08 [7]', '2021-11-07 7'
 -- row: '2500-31 5 6 5 2500 0 000000 Saturday July AM AD -0700 -07 [31]', '2500-07-31 6'
+
+-- case: patterns from a column, with common and rare fields
+SELECT date_format(ts, p) AS text FROM VALUES (TIMESTAMP'2024-02-05 15:04:05.678', "'{'d'} %' MMMM yy, h a EEE SSS"),
+  (TIMESTAMP'2024-02-05 15:04:05', 'QQQ D'), (TIMESTAMP'0987-02-05 00:00:00', 'yyyy y'), (TIMESTAMP'2024-02-05', ''),
+  (NULL, 'yyyy'), (TIMESTAMP'2024-02-05', NULL) AS t(ts, p);
+-- schema: text string
+-- row: ''
+-- row: '0987 987'
+-- row: 'Q1 36'
+-- row: '{5} % February 24, 3 PM Mon 678'
+-- row: None
+-- row: None

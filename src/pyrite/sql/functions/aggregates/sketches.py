@@ -135,7 +135,7 @@ def _with_centres(call: Apply, bins: str) -> str:
 def _bins(call: Apply, positions: str) -> str:
     from pyrite.native.summaries import histogram
 
-    return row_kernel(histogram, _bins_of(t.DOUBLE), (positions, t.ArrayType(t.DOUBLE)), constants=[call.value(1)])
+    return arrow_kernel(histogram, _bins_of(t.DOUBLE), (positions, t.ArrayType(t.DOUBLE)), constants=[call.value(1)])
 
 
 @aggregate(
@@ -155,7 +155,7 @@ def _histogram_in_chunks(call: Apply, groups: Groups) -> Apply:
 
     def merge(_: Apply, histograms: str) -> str:
         every = f"flatten({histograms})", kind
-        return _with_centres(call, row_kernel(merged_histogram, kind, every, constants=[call.value(1)]))
+        return _with_centres(call, arrow_kernel(merged_histogram, kind, every, constants=[call.value(1)]))
 
     kind = _bins_of(t.DOUBLE)
     number, bins = groups.in_chunks(_CHUNK_ROWS, aggregate_call([_POSITIONS], _bins, kind, *call.args))

@@ -40,6 +40,8 @@ __all__ = [
     "to_json",
 ]
 
+# A line of plain text. It may be a word or a number, but not `null`.
+_NO_DOCUMENT = "^(?:[0-9A-Za-mo-z]|n[^u])"
 _DOCUMENTS = (t.StructType, t.ArrayType, t.MapType, t.VariantType)
 
 
@@ -75,6 +77,10 @@ def _from_json(call: Apply, document: str, *_: str) -> str:
 
     def read(text: str) -> str:
         exact = row_kernel(values.from_json, kind, (text, t.STRING), constants=(kind, options))
+        if isinstance(kind, t.StructType) and kind.fields and options.mode != "failfast" and not options.variant_column:
+            corrupt = values.corrupt_position(kind, options)
+            empty = struct_of(text if n == corrupt else typed("NULL", field.dataType) for n, field in enumerate(kind))
+            exact = f"CASE WHEN regexp_matches({text}, '{_NO_DOCUMENT}') THEN {typed(empty, kind)} ELSE {exact} END"
         return or_else(typed(read_ordinary(text, kind, options), kind), text, exact)
 
     return bound(read, document)

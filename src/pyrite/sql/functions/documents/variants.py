@@ -14,8 +14,8 @@ from pyrite.model.expressions import Expr
 from pyrite.model.semantics import Semantics
 from pyrite.model.settings import Setting, boolean
 from pyrite.native.casts import Mode, cast
-from pyrite.native.kernels import distinct_kernel, row_kernel
-from pyrite.native.sql import bound, let
+from pyrite.native.kernels import arrow_kernel, distinct_kernel, row_kernel
+from pyrite.native.sql import bound
 from pyrite.native.types import field_of, struct_of
 from pyrite.planner.functions import (
     ANY,
@@ -211,9 +211,9 @@ define("$variant_path", takes=_before_colon, formula="variant_get(_0, _1)", show
 
 
 def _of_skeleton(describe: Callable[[str], str], variant: str) -> str:
-    from pyrite.native.json.variant_sql import skeleton
+    from pyrite.native.json.scanning import skeletons
 
-    return distinct_kernel(describe, t.STRING, (let(skeleton, variant), t.VARIANT))
+    return distinct_kernel(describe, t.STRING, (arrow_kernel(skeletons, t.VARIANT, (variant, t.VARIANT)), t.VARIANT))
 
 
 def _schema(_: Apply, variant: str) -> str:

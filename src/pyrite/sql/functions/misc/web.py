@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pyrite.model import types as t
-from pyrite.native.sql import quote
+from pyrite.native.sql import bound, quote
 from pyrite.planner.functions import Apply, define, optional, scalar
 from pyrite.sql.functions.build import Column, ColumnOrName, call, given
 from pyrite.sql.functions.strings.lowering import in_python, in_python_or_null, in_python_unless_try
@@ -19,7 +19,7 @@ _ORDINARY = (
 
 
 def _after(text: str, delimiter: str) -> str:
-    return f"substr({text}, nullif(instr({text}, {quote(delimiter)}), 0) + {len(delimiter)})"
+    return bound(lambda it: f"substr({it}, nullif(instr({it}, {quote(delimiter)}), 0) + {len(delimiter)})", text)
 
 
 def _before(text: str, delimiter: str) -> str:
@@ -29,7 +29,7 @@ def _before(text: str, delimiter: str) -> str:
 def _ordinary_part(url: str, part: str | None) -> str | None:
     located = _before(url, "#")
     authority = f"split_part({_before(located, '?')}, '/', 3)"
-    file = f"substr({located}, instr({url}, ':') + 3 + strlen({authority}))"
+    file = f"regexp_replace({located}, '^[^/]*//[^/?]*', '')"
     return {
         "PROTOCOL": _before(url, ":"),
         "AUTHORITY": authority,

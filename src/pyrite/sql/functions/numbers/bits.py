@@ -10,7 +10,7 @@ from pyrite.model import types as t
 from pyrite.model.errors import ArithmeticException
 from pyrite.native.kernels import row_kernel
 from pyrite.native.literals import literal as sql_literal
-from pyrite.native.sql import fail, or_else, unless_null
+from pyrite.native.sql import bound, fail, or_else, unless_null
 from pyrite.planner.functions import INTEGRAL, Apply, exactly, one_of, same_as, scalar
 from pyrite.sql.functions.build import Column, ColumnOrName, call, deprecated
 
@@ -173,11 +173,20 @@ def _convert(call: Apply, text: str, source: str, target: str) -> str:
     if call.known(1) not in _NATIVE_BASES:
         return kernel
     prefix, digits = _NATIVE_BASES[call.known(1)]
-    number = f"CASE WHEN regexp_full_match({text}, '{digits}') THEN CAST('{prefix}' || {text} AS UBIGINT) END"
-    written = {10: f"CAST({number} AS VARCHAR)", 16: f"hex({number})"}.get(
-        call.known(2),
-        f"CASE WHEN {target} BETWEEN 2 AND {len(_DIGITS)} THEN to_base(TRY_CAST({number} AS BIGINT), {target}) END",
+    unsigned = f"CAST('{prefix}' || {text}[2:] AS UBIGINT)"
+    negated = f"CASE WHEN {unsigned} BETWEEN 1 AND {_WORD // 2 - 1} THEN ~({unsigned} - 1::UBIGINT) END"
+    number = (
+        f"CASE WHEN regexp_full_match({text}, '{digits}') THEN CAST('{prefix}' || {text} AS UBIGINT) "
+        f"WHEN regexp_full_match({text}, '-{digits}') THEN {negated} END"
     )
+
+    def in_any_base(value: str) -> str:
+        """`to_base` takes only 63 bits, so the last digit is found apart."""
+        high, low = (f"CAST({value} {symbol} CAST({target} AS UBIGINT) AS BIGINT)" for symbol in ("//", "%"))
+        both = f"if({high} = 0, '', to_base({high}, {target})) || to_base({low}, {target})"
+        return f"CASE WHEN {target} BETWEEN 2 AND {len(_DIGITS)} THEN {both} END"
+
+    written = {10: f"CAST({number} AS VARCHAR)", 16: f"hex({number})"}.get(call.known(2)) or bound(in_any_base, number)
     return or_else(written, text, kernel)
 
 

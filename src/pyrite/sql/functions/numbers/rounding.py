@@ -17,7 +17,7 @@ from pyrite.native.casts import Mode, cast
 from pyrite.native.casts.convert import wrapped
 from pyrite.native.kernels import row_kernel
 from pyrite.native.literals import literal
-from pyrite.native.sql import RAISES, fail, let, or_else
+from pyrite.native.sql import RAISES, bound, fail, let, or_else
 from pyrite.native.types import typed
 from pyrite.planner import constants
 from pyrite.planner.coercion import as_decimal, bounded
@@ -41,6 +41,7 @@ __all__ = ["bround", "ceil", "ceiling", "floor", "rint", "round"]
 
 # The largest power of ten that a double holds exactly.
 _EXACT_POWER = 22
+_LONG_DIGITS = 18
 # Whether a truncated quotient {q}, with the remainder {r} of a division by {step}, moves away from zero.
 _MOVES_AWAY = {
     ROUND_HALF_UP: "abs({r}) >= {step} // 2",
@@ -71,7 +72,12 @@ def _round(rounding: str, call: Apply, value: str, _: str) -> str:
     if scale >= exact.scale or (scale >= 0 and rounding == ROUND_HALF_UP):
         # The cast to the declared type rounds half up.
         return value
+    if scale >= 0 and exact.precision < t.MAX_PRECISION - 1:
+        return rounded_decimal(value, exact, scale, rounding)
     dropped = exact.scale - scale
+    if isinstance(kind, t.IntegralType) and kind.bits < 64 and dropped < _LONG_DIGITS:
+        whole = f"({_in_steps(typed(value, t.LONG), dropped, rounding, 'BIGINT')} * {10**dropped}::BIGINT)"
+        return _checked(whole, value, kind) if call.ansi else wrapped(whole, kind)
     if dropped > t.MAX_PRECISION:
         # It is less than a tenth of a step, so only its sign counts.
         steps = _in_steps(f"sign({value})", 1, rounding)
@@ -85,14 +91,32 @@ def _round(rounding: str, call: Apply, value: str, _: str) -> str:
     return RAISES + typed(whole, call.type)
 
 
+def rounded_decimal(value: str, kind: t.DecimalType, scale: int, rounding: str) -> str:
+    """To fewer decimals. The cast rounds half up, and where that is not the wanted way it is off by one step."""
+    result = t.DecimalType(kind.precision - kind.scale + 1 + scale, scale)
+    step = literal(Decimal(1).scaleb(-scale), result)
+
+    def corrected(near: str) -> str:
+        if rounding == ROUND_CEILING:
+            return f"if({near} < {value}, {near} + {step}, {near})"
+        if rounding == ROUND_FLOOR:
+            return f"if({near} > {value}, {near} - {step}, {near})"
+        is_tie = f"abs({near} - {value}) = {literal(Decimal(5).scaleb(-scale - 1), kind)}"
+        is_odd = f"right(CAST({near} AS VARCHAR), 1) IN ('1', '3', '5', '7', '9')"
+        back = f"if({near} > 0, {near} - {step}, {near} + {step})"
+        return f"CASE WHEN {is_tie} THEN if({is_odd}, {back}, {near}) ELSE {near} END"
+
+    return bound(corrected, typed(value, result))
+
+
 def _checked(whole: str, value: str, kind: t.DataType) -> str:
     overflow = fail("ARITHMETIC_OVERFLOW", "'Rounded, '", value, f"' does not fit in {t.sql_name(kind)}.'")
     return or_else(f"TRY_{typed(whole, kind)}", value, overflow)
 
 
-def _in_steps(integer: str, digits: int, rounding: str) -> str:
+def _in_steps(integer: str, digits: int, rounding: str, width: str = "HUGEINT") -> str:
     """An integer, divided by `10 ** digits` and rounded."""
-    step = f"{10**digits}::HUGEINT"
+    step = f"{10**digits}::{width}"
 
     def divide(n: str) -> str:
         moves = _MOVES_AWAY[rounding].format(q=f"({n} // {step})", r=f"({n} % {step})", step=step)

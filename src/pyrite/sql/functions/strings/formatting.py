@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from decimal import ROUND_HALF_EVEN
 from typing import TYPE_CHECKING
 
 from pyrite.model import types as t
@@ -11,6 +12,7 @@ from pyrite.native.kernels import row_kernel
 from pyrite.native.sql import quote
 from pyrite.planner.functions import ANY, ANY_DECIMAL, Apply, constant, define, exactly, repeated, scalar
 from pyrite.sql.functions.build import Column, ColumnOrName, call, literal
+from pyrite.sql.functions.numbers.rounding import rounded_decimal
 from pyrite.sql.functions.strings.lowering import in_python, in_python_unless_try
 
 if TYPE_CHECKING:
@@ -22,6 +24,7 @@ _DATES_AND_TIMES = (t.DateType, t.TimeType, t.TimestampType, t.TimestampNTZType)
 _FLOATS = (t.FloatType, t.DoubleType)
 # With more decimals than this, the guards below let hardly any value through.
 _NATIVE_DECIMALS = 10
+_DOUBLE_DIGITS = 15
 
 
 def _rounds_clearly(value: str, decimals: int | str) -> str:
@@ -129,6 +132,13 @@ def _format_number(call: Apply, value: str, style: str) -> str:
         is_clear = _rounds_clearly(value, decimals[-1])
     elif isinstance(call.types[0], t.IntegralType) and (count := call.known(1)) in range(_NATIVE_DECIMALS + 1):
         return f"format('{{:,}}{'.' * bool(count)}{'0' * count}', {value})"
+    elif (
+        isinstance(kind := call.types[0], t.DecimalType)
+        and kind.precision < _DOUBLE_DIGITS
+        and (count := call.known(1)) in range(kind.scale)
+    ):
+        rounded = f"abs(CAST({rounded_decimal(value, kind, count, ROUND_HALF_EVEN)} AS DOUBLE))"
+        return f"(if({value} < 0, '-', '') || format('{{:,.{count}f}}', {rounded}))"
     else:
         fast = f"format('{{:,.' || {style} || 'f}}', CAST({value} AS DOUBLE))"
         is_clear = f"{style} BETWEEN 0 AND {_NATIVE_DECIMALS} AND {_rounds_clearly(value, style)}"

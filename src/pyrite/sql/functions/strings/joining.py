@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 
 from pyrite.model import types as t
 from pyrite.model.expressions import Expr
 from pyrite.model.semantics import Semantics
 from pyrite.model.settings import Setting, boolean
-from pyrite.native.sql import fail, quote, unless_null
+from pyrite.native.sql import fail, let, quote, unless_null
 from pyrite.planner.functions import Apply, define, one_of, optional, repeated, same_as, scalar, wrong_count
 from pyrite.sql.functions.build import Column, ColumnOrName, call, literal
-from pyrite.sql.functions.strings.lowering import all_binary, by_row, coerced
+from pyrite.sql.functions.strings.lowering import all_binary, coerced, not_negative
 
 __all__ = ["concat", "concat_ws", "elt", "lpad", "repeat", "rpad"]
 
@@ -92,27 +93,18 @@ def _pad(call: Apply, text: str, size: str, padding: str) -> str:
     return f"CASE WHEN {padding} = '' THEN {unless_null([size], cut)} ELSE {padded} END"
 
 
-def _filling(data: bytes, size: int, padding: bytes) -> bytes:
-    missing = max(size - len(data), 0)
-    return (padding * (missing // len(padding) + 1))[:missing] if padding else b""
+def _pad_bytes(call: Apply, data: str, size: str, padding: str) -> str:
+    return f"unhex({let(partial(_pad, call), f'hex({data})', f'({not_negative(size)} * 2)', f'hex({padding})')})"
 
 
-def _lpad_bytes(data: bytes, size: int, padding: bytes) -> bytes:
-    return _filling(data, size, padding) + data[: max(size, 0)]
-
-
-def _rpad_bytes(data: bytes, size: int, padding: bytes) -> bytes:
-    return data[: max(size, 0)] + _filling(data, size, padding)
-
-
-for _name, _kernel in (("lpad", _lpad_bytes), ("rpad", _rpad_bytes)):
+for _name in ("lpad", "rpad"):
     define(_name, takes=[t.STRING, t.INT, optional(t.STRING, " ")], returns=t.STRING, duckdb=_pad)
     define(
         _name,
         when=lambda *kinds: all_binary(*kinds[::2]),
         takes=[t.BINARY, t.INT, optional(t.BINARY, b"\0")],
         returns=t.BINARY,
-        duckdb=by_row(_kernel),
+        duckdb=_pad_bytes,
     )
 
 

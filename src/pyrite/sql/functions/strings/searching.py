@@ -2,25 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
 from pyrite.model import types as t
-from pyrite.native.sql import unless_null
+from pyrite.native.sql import bound, unless_null
 from pyrite.planner.functions import Apply, define, optional, scalar
+from pyrite.planner.functions.registry import Lowering
 from pyrite.sql.functions.build import Column, ColumnOrName, call, given, literal
-from pyrite.sql.functions.strings.lowering import all_binary, by_batch, by_row
+from pyrite.sql.functions.strings.lowering import all_binary, by_batch, in_python
 
 __all__ = ["contains", "endswith", "find_in_set", "instr", "locate", "position", "replace", "startswith"]
 
 
-def _define_test(name: str, native: str, on_bytes: Callable[[bytes, bytes], bool]) -> None:
+def _define_test(name: str, native: str, on_bytes: Lowering) -> None:
     define(name, takes=[t.STRING, t.STRING], returns=t.BOOLEAN, duckdb=native + "({args})")
-    define(name, when=all_binary, takes=[t.BINARY, t.BINARY], returns=t.BOOLEAN, duckdb=by_row(on_bytes), nullable=True)
+    define(name, when=all_binary, takes=[t.BINARY, t.BINARY], returns=t.BOOLEAN, duckdb=on_bytes, nullable=True)
 
 
-_define_test("contains", "contains", bytes.__contains__)
-_define_test("startswith", "starts_with", bytes.startswith)
-_define_test("endswith", "ends_with", bytes.endswith)
+def _contains_bytes(call: Apply, data: str, part: str) -> str:
+    """In hexadecimal, a match may start in the middle of a byte."""
+
+    def decide(place: str) -> str:
+        exact = in_python(bytes.__contains__, call, data, part)
+        return f"CASE WHEN {place} = 0 THEN false WHEN {place} % 2 = 1 THEN true ELSE {exact} END"
+
+    return bound(decide, f"instr(hex({data}), hex({part}))")
+
+
+_define_test("contains", "contains", _contains_bytes)
+_define_test("startswith", "starts_with", "starts_with(hex({0}), hex({1}))")
+_define_test("endswith", "ends_with", "ends_with(hex({0}), hex({1}))")
 
 
 def contains(left: ColumnOrName, right: ColumnOrName) -> Column:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from functools import cache
 from itertools import pairwise
+from typing import Any
 
 from pyrite.model import types as t
 from pyrite.native import sql
@@ -97,12 +99,17 @@ _TOKEN = (
 )
 
 
-def _sentences(text: str) -> list[list[str]]:
+@cache
+def _finders() -> tuple[Any, Any]:
     import regex
 
-    ends = sorted({0, len(text), *(match.end() for match in regex.finditer(_SENTENCE_END, text))})
-    tokens = [regex.findall(_TOKEN, text[start:end]) for start, end in pairwise(ends)]
-    return [[token for token in sentence if token[0].isalnum()] for sentence in tokens]
+    return regex.compile(_SENTENCE_END).finditer, regex.compile(_TOKEN).findall
+
+
+def _sentences(text: str) -> list[list[str]]:
+    find_ends, find_tokens = _finders()
+    ends = sorted({0, len(text), *[match.end() for match in find_ends(text)]})
+    return [[token for token in find_tokens(text[start:end]) if token[0].isalnum()] for start, end in pairwise(ends)]
 
 
 @scalar(
