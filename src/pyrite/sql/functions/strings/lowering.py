@@ -22,11 +22,6 @@ def in_python(function: Callable[..., Any], call: Apply, *args: str, raises: boo
     return row_kernel(function, call.type, *zip(args, call.types, strict=False), raises=raises)
 
 
-def by_row(function: Callable[..., Any]) -> Callable[..., str]:
-    """The lowering of a function that always runs in Python."""
-    return lambda call, *args: in_python(function, call, *args)
-
-
 def by_batch(kernel: str) -> Callable[..., str]:
     """The lowering of a function that is computed by the one of that name in `kernels`."""
 
