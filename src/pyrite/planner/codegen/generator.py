@@ -17,7 +17,7 @@ from pyrite.native.sql import is_repeatable
 from pyrite.native.types import duck_type, field_of
 from pyrite.planner import plans as p
 from pyrite.planner.calls import Apply, Subquery, as_literal, listed
-from pyrite.planner.codegen import aggregates, combining
+from pyrite.planner.codegen import aggregates, combining, windows
 from pyrite.planner.codegen.expressions import Lowerer
 from pyrite.planner.codegen.relation import ASCENDING, Need, Order, Relation, guarded, new_alias
 from pyrite.planner.operators.logic import conjuncts, is_long_list
@@ -81,7 +81,7 @@ class Generator:
             case p.Limit():
                 return self._limit(plan, need)
             case p.Window():
-                return aggregates.window(self, plan, need)
+                return windows.window(self, plan, need)
             case p.Distinct():
                 return aggregates.distinct(self, plan, need)
             case p.Union():

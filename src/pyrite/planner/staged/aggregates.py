@@ -10,8 +10,9 @@ from pyrite.model import types as t
 from pyrite.model.expressions import Alias, Attribute, Expr, Named, SortOrder, unaliased
 from pyrite.planner import plans as p
 from pyrite.planner.calls import Apply, WindowCall, as_literal
-from pyrite.planner.codegen.aggregates import order_for_aggregate, order_for_window, parts_of
+from pyrite.planner.codegen.aggregates import order_for_aggregate, parts_of
 from pyrite.planner.codegen.relation import Need, Order
+from pyrite.planner.codegen.windows import order_for_window
 from pyrite.planner.groups import scalar_call
 from pyrite.planner.partials import Partials, counts_values_once
 from pyrite.planner.slicing import HOLDING_VALUES, without_held_values
