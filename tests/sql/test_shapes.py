@@ -155,3 +155,15 @@ def test_a_wide_struct_as_json(spark):
     texts = {1: "1.5", 2: '"NaN"', 3: '"-Infinity"', 4: '"Infinity"'}
     expected = "{" + ",".join(f'"c{n}":{texts[n % 5]}' for n in range(70) if n % 5) + "}"
     assert [row[0] for row in rows.select(F.to_json("s")).collect()] == [expected, None]
+
+
+@pytest.mark.parametrize("condition", ["true", "id < 0"])
+def test_a_summary_of_many_columns_is_that_of_each(large, condition):
+    kinds = ["x", "s", "x / 4", "decimal(kind)", "string(key)", "int(NULL)"]
+    statistics = ["COUNT", "count_distinct", "mean", "min", "25%", "max"]
+    few, many = (
+        large.where(condition).selectExpr(*[f"{kinds[n % 6]} AS c{n}" for n in range(width)]).summary(*statistics)
+        for width in (6, 60)
+    )
+    assert many.schema[:7] == few.schema
+    assert [tuple(row) for row in many.collect()] == [(name, *cells * 10) for name, *cells in few.collect()]

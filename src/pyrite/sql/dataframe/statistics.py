@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import reduce
 from typing import TYPE_CHECKING, Any
 
 from pyrite.model import types as t
 from pyrite.model.errors import IllegalArgumentException, PySparkTypeError, PySparkValueError
+from pyrite.model.expressions import Attribute
 from pyrite.sql import functions as f
 from pyrite.sql.arguments import ColumnOrName, column_expr, flattened, wrong_type
 from pyrite.sql.column import Column
@@ -27,6 +28,7 @@ _OF_VALUES = {
 }
 _OF_NUMBERS = {"mean": f.avg, "stddev": f.stddev}
 _DEFAULT_STATISTICS = ("count", "mean", "stddev", "min", "25%", "50%", "75%", "max")
+_FEW_COLUMNS = 50
 _LEAST_SUPPORT = 1e-4
 _FINEST_ACCURACY = 2**31 - 1
 
@@ -55,6 +57,8 @@ def summary(self: DataFrame, *statistics: str) -> DataFrame:
             return f.percentile_approx(number, list(shares.values()))[list(shares).index(name)]
         return _OF_VALUES[name.lower()](value) if name.lower() in _OF_VALUES else _OF_NUMBERS[name.lower()](number)
 
+    if len(columns) > _FEW_COLUMNS:
+        return _summary_by_type(self, columns, names, cell)
     cells = [cell(name, Column(column), column.type == t.STRING) for name in names for column in columns]
     # The count makes it one row even if there is no column to summarise.
     texts, places = _as_text_by_type(self.select(*cells, f.count("*")))
@@ -63,6 +67,30 @@ def summary(self: DataFrame, *statistics: str) -> DataFrame:
     rows = texts.select(f.explode(f.array(*lines)).alias("cells"))
     titles = ["summary", *[column.name for column in columns]]
     return rows.select(*[f.col("cells")[position].alias(title) for position, title in enumerate(titles)])
+
+
+def _summary_by_type(
+    frame: DataFrame, columns: Sequence[Attribute], names: Sequence[str], cell: Callable[[str, Column, bool], Column]
+) -> DataFrame:
+    """One set of aggregates serves all columns of a type, since each takes long to plan."""
+    groups: dict[t.DataType, list[Column]] = {}
+    cells = []
+    # With no rows there are no groups.
+    if_empty = f.when(f.lower("name").endswith("count") | f.lower("name").endswith("count_distinct"), "0")
+    for column in columns:
+        group = groups.setdefault(column.type, [])
+        texts = f.get(f"_{list(groups).index(column.type)}", len(group))
+        cells.append(f.coalesce(f.get(texts, f.col("line")), f.col("if_empty")).alias(column.name))
+        group.append(Column(column))
+
+    def texts_of(kind: t.DataType) -> DataFrame:
+        texts = f.array(*[cell(name, f.col("col"), kind == t.STRING).cast(t.STRING) for name in names])
+        rows = frame.select(f.posexplode(f.array(*groups[kind]))).groupBy("pos").agg(texts.alias("texts"))
+        return rows.select(f.sort_array(f.collect_list(f.struct("pos", "texts")))["texts"])
+
+    row = reduce(type(frame).crossJoin, map(texts_of, groups)).toDF(*[f"_{n}" for n in range(len(groups))])
+    lines = row.select("*", f.posexplode_outer(f.lit(list(names))).alias("line", "name"))
+    return lines.withColumn("if_empty", if_empty).sort("line").select(f.col("name").alias("summary"), *cells)
 
 
 def _as_text_by_type(frame: DataFrame) -> tuple[DataFrame, list[Column]]:

@@ -62,7 +62,11 @@ def _keeps_null(call: Apply) -> bool:
 
 def _build(call: Apply, fields: list[_Field], old: str) -> str:
     def build(struct: str) -> str:
-        new = struct_of(each.read(struct) for each in fields)
+        values = [each.read(struct) for each in fields]
+        changes = [f"f{n} := {value}" for n, value in enumerate(values) if value != field_of(struct, n)]
+        # Naming only what changes keeps a chain of calls short.
+        is_update = call.name == "$with_field" and 0 < len(changes) < len(values)
+        new = f"struct_update({struct}, {', '.join(changes)})" if is_update else struct_of(values)
         return unless_null([struct], new) if _keeps_null(call) else new
 
     return let(build, old)
