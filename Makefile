@@ -4,7 +4,7 @@ BIN := .venv/bin
 READY := .venv/.installed
 
 .PHONY: differential coverage demo test test-services test-cluster lint format bench bench-remote bench-cluster
-.PHONY: approx-intervals bench-approx bench-functions bench-search soak
+.PHONY: approx-intervals bench-approx bench-functions bench-search bench-shapes soak
 .PHONY: test-staged faults node-kills stream-faults exactness test-compiled compiled-share exchange bench-ui
 
 demo: $(READY)
@@ -51,6 +51,10 @@ soak: $(READY)
 # Every function over a million rows. For example: make bench-functions FILTER=regexp SKIP=sail
 bench-functions: $(READY)
 	tools/loopback-only $(BIN)/python -m bench.functions '$(FILTER)' --skip '$(SKIP)'
+
+# How the time of each DataFrame operation grows with its input. For example: make bench-shapes FILTER=^wide/
+bench-shapes: $(READY)
+	$(BIN)/python -m bench.shapes '$(FILTER)'
 
 bench-search: $(READY)
 	$(BIN)/python -m bench.model_search $(or $(COUNT),8)
