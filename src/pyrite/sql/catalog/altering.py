@@ -15,6 +15,7 @@ from pyrite.sql.readwriter import saving
 from pyrite.storage import commit, paths
 from pyrite.storage.catalog import data, serdes
 from pyrite.storage.catalog.entries import DEFAULT_KEY, EXISTS_DEFAULT_KEY, MANAGED, VIEW, TableEntry, already_exists
+from pyrite.storage.catalog.schemas import ColumnChange
 from pyrite.storage.files import FileSource, check_names
 from pyrite.storage.formats import open_format
 from pyrite.storage.options import Options
@@ -128,28 +129,18 @@ def _with_present_default(context: Context, table: TableEntry, column: t.StructF
 
 @action
 @or_delta
-def alter_column(
-    context: Context,
-    path: Path,
-    name: str,
-    metadata: Mapping[str, str | None],
-    kind: t.DataType | None = None,
-    new_name: str | None = None,
-    nullable: bool | None = None,
-) -> None:
+def alter_column(context: Context, path: Path, change: ColumnChange) -> None:
     with context.store.transaction():
         table = context.table(path)
-        if nullable is not None:
+        if change.nullable is not None:
             raise unsupported(table.full_name, "NOT NULL")
         (position,) = saving.column_positions(
-            table.schema.names, [name], context.semantics, "UNRESOLVED_COLUMN.WITH_SUGGESTION"
+            table.schema.names, [change.name], context.semantics, "UNRESOLVED_COLUMN.WITH_SUGGESTION"
         )
         fields = list(table.schema)
-        old = fields[position]
-        if kind not in (None, old.dataType) or (new_name or name).lower() != name.lower():
+        if change.renames_or_retypes(fields[position]):
             raise AnalysisException("A column of files can't change its name or type.", "NOT_SUPPORTED_CHANGE_COLUMN")
-        kept = {key: value for key, value in {**old.metadata, **metadata}.items() if value is not None}
-        fields[position] = t.StructField(old.name, old.dataType, True, kept)
+        fields[position] = change.applied(fields[position])
         default_of(context, fields[position])
         context.store.put_table(replace(table, schema=t.StructType(fields)))
 

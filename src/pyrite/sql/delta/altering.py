@@ -15,6 +15,7 @@ from pyrite.sql.catalog.context import Context
 from pyrite.sql.catalog.tables import default_of, spelt
 from pyrite.sql.delta import files
 from pyrite.storage.catalog.entries import DEFAULT_KEY
+from pyrite.storage.catalog.schemas import ColumnChange
 from pyrite.storage.files import check_names
 from pyrite.storage.stores.delta import Delta
 from pyrite.storage.stores.delta.metadata import CONSTRAINT, Metadata
@@ -64,25 +65,15 @@ def _with_column(
     return replace(old, schema=schema, partition_by=[new.name if each == name else each for each in old.partition_by])
 
 
-def alter_column(
-    context: Context,
-    table: Delta,
-    name: str,
-    metadata: Mapping[str, str | None],
-    kind: t.DataType | None = None,
-    new_name: str | None = None,
-    nullable: bool | None = None,
-) -> None:
-    def change(old: t.StructField) -> t.StructField:
-        if kind not in (None, old.dataType) or (new_name or name).lower() != name.lower():
+def alter_column(context: Context, table: Delta, change: ColumnChange) -> None:
+    def changed(old: t.StructField) -> t.StructField:
+        if change.renames_or_retypes(old):
             raise not_implemented("changing the type of a Delta table's column, or its name with CHANGE COLUMN")
-        notes = {key: value for key, value in {**old.metadata, **metadata}.items() if value is not None}
-        new = t.StructField(old.name, old.dataType, old.nullable if nullable is None else nullable, notes)
-        default_of(context, new)
+        default_of(context, new := change.applied(old))
         return new
 
-    holds = s.call("isnotnull", s.Name((name,))) if nullable is False else None
-    _alter(context, table, "CHANGE COLUMN", lambda old: _with_column(context, old, name, change), holds)
+    holds = s.call("isnotnull", s.Name((change.name,))) if change.nullable is False else None
+    _alter(context, table, "CHANGE COLUMN", lambda old: _with_column(context, old, change.name, changed), holds)
 
 
 def _check_unused(old: Metadata, name: str, operation: str) -> None:

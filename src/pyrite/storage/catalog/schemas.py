@@ -1,12 +1,31 @@
-"""Schemas as Spark stores them in JSON, where CHAR and VARCHAR are strings with a note in the column's metadata."""
+"""Tables' schemas: changing them, and Spark's JSON, where CHAR and VARCHAR are strings with a note in the metadata."""
 
 from __future__ import annotations
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
 
 from pyrite.model import types as t
 from pyrite.native.types import contains
+
+
+class ColumnChange(NamedTuple):
+    """What ALTER COLUMN asks for. A key of `metadata` whose value is None is removed."""
+
+    name: str
+    metadata: Mapping[str, str | None]
+    kind: t.DataType | None = None
+    new_name: str | None = None
+    nullable: bool | None = None
+
+    def renames_or_retypes(self, old: t.StructField) -> bool:
+        return self.kind not in (None, old.dataType) or (self.new_name or self.name).lower() != self.name.lower()
+
+    def applied(self, old: t.StructField) -> t.StructField:
+        """It keeps its name and type."""
+        metadata = {key: value for key, value in {**old.metadata, **self.metadata}.items() if value is not None}
+        return t.StructField(old.name, old.dataType, old.nullable if self.nullable is None else self.nullable, metadata)
 
 
 def map_fields(kind: t.DataType, change: Callable[[t.StructField], t.StructField]) -> t.DataType:

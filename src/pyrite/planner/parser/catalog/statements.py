@@ -10,6 +10,7 @@ from pyrite.planner.parser.catalog.changes import ChangeParser
 from pyrite.planner.parser.catalog.clauses import command
 from pyrite.planner.parser.lexer import Kind
 from pyrite.planner.statements import Command
+from pyrite.storage.catalog.schemas import ColumnChange
 
 _DATABASE = ("DATABASE", "SCHEMA", "NAMESPACE")
 
@@ -218,22 +219,25 @@ class CatalogParser(ChangeParser):
             return None
         self.accept("COLUMN")
         name = self.name()
-        if self.accept("SET", "DEFAULT"):
-            return command("alter_column", name=name, metadata={"CURRENT_DEFAULT": self.expression_text()})
-        if self.accept("DROP", "DEFAULT"):
-            return command("alter_column", name=name, metadata={"CURRENT_DEFAULT": None})
-        if self.accept("SET", "NOT", "NULL"):
-            return command("alter_column", name=name, metadata={}, nullable=False)
-        if self.accept("DROP", "NOT", "NULL"):
-            return command("alter_column", name=name, metadata={}, nullable=True)
         if self.accept("FIRST") or (self.accept("AFTER") and self.name()):
             return command("refuse_operation", operation="moving a column")
+        return command("alter_column", change=self._change_of(name))
+
+    def _change_of(self, name: str) -> ColumnChange:
+        if self.accept("SET", "DEFAULT"):
+            return ColumnChange(name, {"CURRENT_DEFAULT": self.expression_text()})
+        if self.accept("DROP", "DEFAULT"):
+            return ColumnChange(name, {"CURRENT_DEFAULT": None})
+        if self.accept("SET", "NOT", "NULL"):
+            return ColumnChange(name, {}, nullable=False)
+        if self.accept("DROP", "NOT", "NULL"):
+            return ColumnChange(name, {}, nullable=True)
         if self.at("COMMENT"):
-            return command("alter_column", name=name, metadata={"comment": self.comment()})
+            return ColumnChange(name, {"comment": self.comment()})
         if self.accept("TYPE"):
-            return command("alter_column", name=name, metadata={}, kind=self.data_type())
+            return ColumnChange(name, {}, self.data_type())
         new = self.column()
-        return command("alter_column", name=name, metadata=new.metadata, kind=new.dataType, new_name=new.name)
+        return ColumnChange(name, new.metadata, new.dataType, new.name)
 
     def _partition_change(self) -> Command:
         if self.accept("RECOVER", "PARTITIONS"):
