@@ -263,3 +263,16 @@ def test_a_column_that_is_added_with_a_default(sql):
     sql("CREATE TABLE t USING parquet AS SELECT 1 AS a", "ALTER TABLE t ADD COLUMN b STRING DEFAULT 'x'")
     sql("INSERT INTO t VALUES (2, NULL)", "ALTER TABLE t ALTER COLUMN b SET DEFAULT 'y'")
     assert sql("INSERT INTO t (a) VALUES (3)", "TABLE t") == [(1, "x"), (2, None), (3, "y")]
+
+
+def test_a_cascade_that_would_delete_an_external_tables_files_drops_nothing(spark, tmp_path):
+    spark.sql(f"CREATE DATABASE nest LOCATION '{tmp_path}/nest'")
+    for name in ("a", "c"):
+        spark.range(2).write.saveAsTable(f"nest.{name}")
+    spark.range(3).write.option("path", f"{tmp_path}/nest/c/_inner").saveAsTable("nest.b")
+    with pytest.raises(PySparkException, match="holds that of"):
+        spark.sql("DROP DATABASE nest CASCADE")
+    assert [spark.table(f"nest.{name}").count() for name in "abc"] == [2, 3, 2]
+    spark.sql("DROP TABLE nest.b")
+    spark.sql("DROP DATABASE nest CASCADE")
+    assert not list((tmp_path / "nest").glob("*"))

@@ -57,8 +57,15 @@ def drop_database(context: Context, path: Path, if_exists: bool, cascades: bool)
     database = context.database(path)
     if database.name == "default":
         raise AnalysisException("The default database can't be dropped.", "UNSUPPORTED_FEATURE.DROP_DATABASE")
-    for table in context.store.tables(database.name) if cascades else ():
-        tables.drop_table(context, table.path, if_exists=True)
+    dropped = context.store.tables(database.name) if cascades else []
+    data.refuse_foreign_data(context.store, *dropped)
+    for table in dropped:
+        with context.store.transaction():
+            if context.store.table(table.database, table.name) != table:
+                continue  # Another program has changed it meanwhile.
+            context.uncache(table)
+            context.store.remove_table(table)
+        tables.delete_remains(context, table)
     with context.store.transaction():
         if context.store.tables(database.name):
             message = f"The database `{database.name}` has tables. Drop it with CASCADE to drop them too."

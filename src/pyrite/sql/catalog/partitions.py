@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 from pyrite.model import types as t
@@ -46,8 +48,25 @@ def _texts(context: Context, table: TableEntry, spec: WrittenSpec) -> dict[str, 
 
 def matching(context: Context, table: TableEntry, spec: WrittenSpec) -> list[str]:
     """The folders of the partitions that have the values which `spec` gives."""
-    wanted = set(_texts(context, table, spec).items())
-    return [folder for folder in context.store.partitions(table) if wanted <= set(data.spec_of(folder))]
+    return _matcher(context, table)(spec)
+
+
+def _matcher(context: Context, table: TableEntry) -> Callable[[WrittenSpec], list[str]]:
+    """`matching`, for many specs."""
+    known = {folder: dict(data.spec_of(folder)) for folder in context.store.partitions(table)}
+
+    @cache
+    def by_values_of(names: tuple[str, ...]) -> dict[tuple[object, ...], list[str]]:
+        index: dict[tuple[object, ...], list[str]] = defaultdict(list)
+        for folder, values in known.items():
+            index[tuple(values.get(name, ...) for name in names)].append(folder)
+        return index
+
+    def match(spec: WrittenSpec) -> list[str]:
+        wanted = _texts(context, table, spec)
+        return by_values_of(tuple(wanted)).get(tuple(wanted.values()), [])
+
+    return match
 
 
 def folder_of(context: Context, table: TableEntry, spec: WrittenSpec) -> str:
@@ -98,20 +117,22 @@ def add_partitions(
     folders = {folder_of(context, table, spec): location for spec, location in added}
     with context.store.transaction():
         known = context.store.partitions(table)
+        new = {}
         for folder, location in folders.items():
             if folder not in known:
-                context.store.put_partitions(table, {folder: location and resolve_location(location, table.location)})
+                new[folder] = location and resolve_location(location, table.location)
             elif not if_missing:
                 raise _exists(table, folder)
+        context.store.put_partitions(table, new)
     context.changed(table)
 
 
 @action
 def drop_partitions(context: Context, path: Path, specs: Sequence[WrittenSpec], if_exists: bool) -> None:
     table = partitioned_table(context, path)
-    folders = []
+    folders, match = [], _matcher(context, table)
     for spec in specs:
-        found = matching(context, table, spec) if spec and ... not in spec.values() else []
+        found = match(spec) if spec and ... not in spec.values() else []
         if not found and not if_exists:
             raise not_found(table, spec)
         folders += found

@@ -305,6 +305,11 @@ def drop_table(context: Context, path: Path, if_exists: bool, only_view: bool = 
         data.refuse_foreign_data(context.store, table)
         context.uncache(table)
         context.store.remove_table(table)
+    delete_remains(context, table)
+
+
+def delete_remains(context: Context, table: TableEntry) -> None:
+    """Of a table that is no longer in the catalog."""
     if table.kind == MANAGED and table.location:
         commit.delete(table.location, context.fs(table.location, table))
     context.changed(table)

@@ -134,9 +134,16 @@ def has_files(folder: str, fs: FileSystem) -> bool:
     return entry is not None and (not entry.is_folder or bool(fs.walk(folder)))
 
 
-def refuse_foreign_data(store: Metastore, table: TableEntry) -> None:
-    """Raise if deleting a managed table's folder would take another table's data with it."""
-    for other in store.neighbours(table) if table.kind == MANAGED else ():
-        if other.location and other.location != table.location and is_within(other.location, table.location):
+def refuse_foreign_data(store: Metastore, *tables: TableEntry) -> None:
+    """Raise if deleting the folders of managed tables, all of one database, would take another's data with it."""
+    owners = {paths.real(table.location): table for table in tables if table.kind == MANAGED and table.location}
+    own = {table.location for table in owners.values()}
+    for other in store.neighbours(tables[0]) if owners else ():
+        if not other.location or other.location in own:
+            continue
+        folder = paths.real(other.location)
+        while folder not in owners and folder != (above := os.path.dirname(folder)):
+            folder = above
+        if table := owners.get(folder):
             message = f"The folder of {table.full_name} holds that of {other.full_name}. Move or drop that table first."
             raise AnalysisException(message, "LOCATION_ALREADY_EXISTS")
