@@ -57,6 +57,17 @@ def azurite():
         yield f"{HOST}:{port}"
 
 
+@pytest.fixture(scope="module")
+def endpoint():
+    """The URL of a new moto, which mocks the services of AWS."""
+    from moto.server import ThreadedMotoServer
+
+    server = ThreadedMotoServer(HOST, 0, verbose=False)
+    server.start()
+    yield f"http://{HOST}:{server.get_host_and_port()[1]}"
+    server.stop()
+
+
 def _new_bucket(client):
     name = f"b{uuid.uuid4().hex[:12]}"
     client.create_dir(name)

@@ -2,8 +2,6 @@
 
 import boto3
 import pytest
-from moto.server import ThreadedMotoServer
-from servers import HOST
 
 from pyrite.errors import PySparkNotImplementedError
 from pyrite.storage.filesystems.settings import overrides
@@ -11,14 +9,6 @@ from pyrite.streaming import StreamingContext
 from pyrite.streaming.kinesis import InitialPositionInStream, KinesisUtils
 
 REGION, KEY, SECRET = "us-east-1", "testkey", "dstreams-secret-of-tests"
-
-
-@pytest.fixture(scope="module")
-def endpoint():
-    server = ThreadedMotoServer(HOST, 0, verbose=False)
-    server.start()
-    yield f"http://{HOST}:{server.get_host_and_port()[1]}"
-    server.stop()
 
 
 @pytest.fixture(autouse=True)

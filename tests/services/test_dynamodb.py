@@ -11,15 +11,12 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import boto3
 import pytest
+from frames import values
 from servers import HOST, free_port, serving
 
 from pyrite.errors import AnalysisException, PySparkException
 
 SECRET = "dynamo-secret-of-tests"
-
-
-def values(frame):
-    return [tuple(row) for row in frame.collect()]
 
 
 @pytest.fixture(scope="module")

@@ -14,6 +14,7 @@ import boto3
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from frames import rows
 from obstore.store import from_url
 from proxy import proxy_to
 
@@ -27,10 +28,6 @@ ROWS = [(n, f"v{n}", n % 3) for n in range(30)]
 
 def frame(spark):
     return spark.createDataFrame(ROWS, "id int, v string, p int")
-
-
-def rows(df):
-    return sorted(map(tuple, df.collect()))
 
 
 def parquet_bytes(columns, **options):

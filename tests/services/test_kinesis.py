@@ -14,7 +14,6 @@ from moto.core.responses import ActionResult
 from moto.kinesis.models import KinesisBackend, kinesis_backends
 from moto.kinesis.responses import KinesisResponse
 from moto.kinesis.utils import decompose_shard_iterator
-from moto.server import ThreadedMotoServer
 from servers import HOST
 from streams import Collected, batches_of, failure_of, rows_of, start_failing
 
@@ -22,14 +21,6 @@ from pyrite.errors import PySparkException, StreamingQueryException
 from pyrite.sql import functions as F
 
 SECRET = "kinesis-secret-of-tests"
-
-
-@pytest.fixture(scope="module")
-def endpoint():
-    server = ThreadedMotoServer(HOST, 0, verbose=False)
-    server.start()
-    yield f"http://{HOST}:{server.get_host_and_port()[1]}"
-    server.stop()
 
 
 class Stream:

@@ -13,7 +13,8 @@ from pathlib import Path
 
 import pytest
 from adbc_driver_postgresql import dbapi
-from databases import Database, DatabaseTests, values
+from databases import Database, DatabaseTests
+from frames import values
 from servers import BIN, HOST, free_port, serving
 
 from pyrite.errors import PySparkException

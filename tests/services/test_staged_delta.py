@@ -5,6 +5,7 @@ import json
 import pyarrow as pa
 import pytest
 from deltalake import DeltaTable, QueryBuilder
+from frames import rows
 
 from pyrite.errors import PySparkException
 from pyrite.sql import functions as F
@@ -22,10 +23,6 @@ def numbers(spark, start, end):
 
 def expected(ids):
     return [(n, f"a b/{n % 2}") for n in ids]
-
-
-def rows(frame):
-    return sorted(map(tuple, frame.collect()))
 
 
 def by_deltalake(s3):

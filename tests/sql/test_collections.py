@@ -2,6 +2,7 @@ import random
 from functools import cmp_to_key
 
 import pytest
+from frames import values
 
 from pyrite.errors import AnalysisException
 from pyrite.sql import Row
@@ -11,10 +12,6 @@ from pyrite.sql import functions as F
 def random_lists(seed, lengths):
     draw = random.Random(seed)
     return [[draw.choice([None, *range(length // 2 + 2)]) for _ in range(length)] for length in lengths]
-
-
-def values(frame):
-    return [tuple(row) for row in frame.collect()]
 
 
 LENGTHS = [0, 1, 2, 3, 5, 8, 40, 127, 129, 700]

@@ -10,18 +10,15 @@ import pyarrow as pa
 import pytest
 from delta_logs import delete_by_vector
 from deltalake import DeltaTable, QueryBuilder, write_deltalake
+from frames import nulls_last, rows
 
 from pyrite.errors import PySparkException
-
-
-def rows(frame):
-    return sorted(map(tuple, frame.collect()), key=repr)
 
 
 def by_deltalake(path):
     table = pa.table(QueryBuilder().register("t", DeltaTable(path)).execute("SELECT * FROM t").read_all())
     return sorted(
-        zip(*[table[field.name].to_pylist() for field in DeltaTable(path).schema().fields], strict=True), key=repr
+        zip(*[table[field.name].to_pylist() for field in DeltaTable(path).schema().fields], strict=True), key=nulls_last
     )
 
 
@@ -158,7 +155,7 @@ def test_deletion_vectors(spark, read, path):
     assert read().count() == 4
     assert rows(read().where("v < 4")) == [(1,), (2,)]
     spark.sql(f"UPDATE delta.`{path}` SET v = v * 10 WHERE v < 2")
-    assert rows(read()) == by_deltalake(path) == [(10,), (2,), (4,), (5,)]
+    assert rows(read()) == by_deltalake(path) == [(2,), (4,), (5,), (10,)]
     spark.sql(f"RESTORE delta.`{path}` VERSION AS OF 1")
     assert rows(read()) == by_deltalake(path) == [(1,), (2,), (4,), (5,)]
 

@@ -8,6 +8,7 @@ from decimal import Decimal
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from frames import rows
 from pyiceberg import manifest
 from pyiceberg.catalog.sql import SqlCatalog
 from pyiceberg.partitioning import PartitionField, PartitionSpec
@@ -17,10 +18,6 @@ from pyiceberg.typedef import Record
 from pyiceberg.types import LongType
 
 from pyrite.errors import PySparkException
-
-
-def rows(frame):
-    return sorted(map(tuple, frame.collect()), key=repr)
 
 
 @pytest.fixture

@@ -5,6 +5,7 @@ import random
 from decimal import Decimal
 
 import pytest
+from frames import values
 
 from pyrite.errors import AnalysisException, PySparkException
 from pyrite.sql import Row
@@ -21,10 +22,6 @@ def read(spark, tmp_path):
         return spark.read.options(**options).json(str(path), schema)
 
     return read
-
-
-def values(frame):
-    return [tuple(row) for row in frame.collect()]
 
 
 @pytest.mark.parametrize(

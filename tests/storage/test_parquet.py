@@ -7,6 +7,7 @@ import os
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from frames import rows
 from pyarrow import orc
 
 from pyrite.errors import PySparkException
@@ -17,10 +18,6 @@ SELECT true a, 3 b, 4L c, 1.5F d, -1e300 e, 1.25 f, -123456789012345678901234567
     INTERVAL '1 02:03:04.5' DAY TO SECOND m, array(1, NULL) n, map('k', array(DATE '2020-02-29')) o,
     named_struct('X', 1, 'y', array(named_struct('z', TIMESTAMP_NTZ '2020-01-01'))) p
 """
-
-
-def rows(frame):
-    return sorted(map(tuple, frame.collect()), key=repr)
 
 
 @pytest.mark.parametrize("source", ["parquet", "orc", "avro"])

@@ -6,6 +6,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from frames import rows
 
 from pyrite.errors import AnalysisException, PySparkException
 from pyrite.sql import functions as F
@@ -13,10 +14,6 @@ from pyrite.sql import functions as F
 
 def parts(folder):
     return sorted(path for path in folder.rglob("part-*"))
-
-
-def rows(frame):
-    return sorted(map(tuple, frame.collect()))
 
 
 def test_save_modes(spark, tmp_path):

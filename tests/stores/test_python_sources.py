@@ -7,14 +7,11 @@ from pathlib import Path
 
 import pyarrow as pa
 import pytest
+from frames import values
 
 from pyrite.errors import AnalysisException, PySparkException, PythonException
 from pyrite.sql import Row
 from pyrite.sql import datasource as ds
-
-
-def values(frame):
-    return [tuple(row) for row in frame.collect()]
 
 
 def load(spark, read, schema="a int, b string", options=None, **methods):

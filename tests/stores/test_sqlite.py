@@ -6,7 +6,8 @@ from contextlib import closing
 from decimal import Decimal
 
 import pytest
-from databases import Database, DatabaseTests, values
+from databases import Database, DatabaseTests
+from frames import values
 
 from pyrite.errors import AnalysisException, PySparkException
 

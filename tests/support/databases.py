@@ -5,6 +5,7 @@ import random
 from decimal import Decimal
 
 import pytest
+from frames import values
 
 from pyrite.errors import AnalysisException, IllegalArgumentException, PySparkException
 from pyrite.sql import functions as F
@@ -14,10 +15,6 @@ SCHEMA = (
     "day date, at timestamp"
 )
 TEXTS = ["", "a", "A", "b", "ab", "a ", "é", "Z", "😀", "it's", "a\\", '"', "%", "_", "5", "'; DROP TABLE t; --"]
-
-
-def values(frame):
-    return [tuple(row) for row in frame.collect()]
 
 
 def random_rows(count):

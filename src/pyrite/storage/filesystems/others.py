@@ -173,11 +173,8 @@ class Fsspec(Remote):
     reads_ranges = False  # A class such as FTP's has one connection.
 
     def configure(self, settings: HadoopSettings) -> dict[str, Any]:
-        try:
-            import fsspec
-        except ImportError:
-            message = f"The file system {self.scheme}:// needs fsspec. Install Pyrite with the extra `fsspec`."
-            raise PySparkImportError(message, "PACKAGE_NOT_INSTALLED") from None
+        import fsspec
+
         try:
             kind = fsspec.get_filesystem_class(self.scheme)
         except ValueError:
