@@ -2,13 +2,17 @@
 
 import re
 from datetime import datetime
+from importlib import import_module
 from operator import add
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 import pytest
 
 import pyrite
+from pyrite.ml.param.declaration import param
 from pyrite.sql import functions as F
 from pyrite.sql.streaming import StreamingQuery
 
@@ -33,6 +37,14 @@ def view(spark, name, query):
 def approximate(spark):
     view(spark, "sales", "SELECT id % 3 AS city, id AS amount FROM range(100)")
     return {}
+
+
+def architecture(spark):
+    """The names of the modules that its examples stand among. The rule is not added."""
+    names = {"simplification": lambda rule: rule}
+    for module in ("planner.plans", "storage.formats.text.format", "storage.stores.base", "ml.core.prediction"):
+        names |= vars(import_module(f"pyrite.{module}"))
+    return names | {"__name__": "__main__", "param": param, "NamedTuple": NamedTuple, "pa": pa}
 
 
 def compiler(spark):
@@ -83,7 +95,10 @@ def tables(spark):
     return {}
 
 
-GIVEN = {given.__name__: given for given in (approximate, compiler, ml, ml_online, patterns, sql, streaming, tables)}
+GIVEN = {
+    given.__name__: given
+    for given in (approximate, architecture, compiler, ml, ml_online, patterns, sql, streaming, tables)
+}
 
 
 @pytest.mark.parametrize("page", [page for page in sorted(DOCS.glob("*.md")) if snippets(page)], ids=lambda p: p.name)
