@@ -85,7 +85,7 @@ def test_an_entity_is_never_resolved(spark, tmp_path):
     document = f'<!DOCTYPE a [<!ENTITY e SYSTEM "{secret.as_uri()}">]><a><b>&e;</b></a>'
     frame = spark.createDataFrame([(document,)], "x string")
     assert frame.select(F.from_xml("x", "b string")).first()[0] == Row(b=None)
-    with pytest.raises(PySparkException, match="DOCTYPE"):
+    with pytest.raises(PySparkException, match="undefined entity"):
         frame.select(F.xpath_string("x", F.lit("a/b"))).collect()
 
 

@@ -11,6 +11,8 @@ from pyrite.model.errors import SparkRuntimeException
 from pyrite.native.xml.options import XmlOptions
 
 MAX_DEPTH = 200
+DOCTYPE = re.compile(r"(?:\s|<!--.*?-->|<\?.*?\?>)*+<!DOCTYPE[^\[>]*(?:\[.*?\]\s*)?>", re.DOTALL)
+"""All up to the end of a document type declaration. It is skipped, so that no entity of it is ever expanded."""
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 
@@ -31,11 +33,13 @@ class Element(NamedTuple):
 
 
 def _refuse_doctype(*_: Any) -> None:
-    raise ValueError("a DOCTYPE is not allowed")
+    raise ValueError("its DOCTYPE is malformed")
 
 
 def parse(text: str) -> Element:
     """Raises ValueError. A name keeps its prefix, and a namespace declaration is an attribute like any other."""
+    if prolog := DOCTYPE.match(text):
+        text = text[prolog.end() :]
     open_elements = [Element("", {}, [])]
 
     def start(name: str, attributes: dict[str, str]) -> None:

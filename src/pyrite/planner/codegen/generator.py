@@ -19,6 +19,7 @@ from pyrite.planner import plans as p
 from pyrite.planner.calls import Apply, Subquery, as_literal, listed
 from pyrite.planner.codegen import aggregates, combining, windows
 from pyrite.planner.codegen.expressions import Lowerer
+from pyrite.planner.codegen.guards import guarded_columns
 from pyrite.planner.codegen.relation import ASCENDING, Need, Order, Relation, guarded, new_alias
 from pyrite.planner.operators.logic import conjuncts, is_long_list
 from pyrite.planner.partitions import observed_partitions
@@ -127,7 +128,8 @@ class Generator:
             else:
                 # A computed expression counts twice, which also keeps long chains from nesting without end.
                 uses.update(2 * list(expr.references))
-        relation = relation.for_reading([id_ for id_, count in uses.items() if count > 1])
+        guarded_ids = guarded_columns(relation, exprs, uses)
+        relation = relation.for_reading([id_ for id_, count in uses.items() if count > 1 and id_ not in guarded_ids])
         correlated = [binding for expr in exprs if type(expr) is not Attribute for binding in expr.find(Binding)]
         relation = relation.with_plain([id_ for binding in correlated for id_ in binding.references])
         lowerer = self.lowerer(relation)

@@ -64,3 +64,8 @@ SELECT listagg(s) WITHIN GROUP (ORDER BY id) OVER (ORDER BY id) FROM marks;
 -- case: the delimiter is constant
 SELECT listagg(s, g) FROM marks;
 -- error: DATATYPE_MISMATCH
+
+-- case: string_agg with an order is named as listagg
+SELECT string_agg(x), string_agg(x) WITHIN GROUP (ORDER BY x) FROM VALUES ('a') AS letters(x);
+-- schema: string_agg(x, NULL) string, listagg(x, NULL) WITHIN GROUP (ORDER BY x ASC NULLS FIRST) string
+-- row: 'a', 'a'

@@ -41,3 +41,22 @@ SELECT n / 0 FROM t WHERE n IS NULL;
 -- case: an unguarded division
 SELECT 1 / n FROM t;
 -- error: DIVIDE_BY_ZERO
+
+-- case: a later step guards a column that it reads once
+SELECT CASE WHEN id > 0 THEN z END AS a, IF(id > 0, i + 1, -1) AS b, coalesce(nullif(id, 2), y) AS c, id = 0 OR w > 1 AS d FROM (SELECT id, 10 / id AS z, CAST(repeat('7', CAST(id AS INT)) AS INT) AS i, 1 / id AS y, 2 / id AS w FROM range(3));
+-- schema: a double, b int, c double, d boolean
+-- row: 10.0, 8, 1.0, True
+-- row: 5.0, 78, 0.5, False
+-- row: None, -1, 0.0, True
+
+-- case: a guard does not help a column that is also passed on
+SELECT z, CASE WHEN id > 0 THEN z END AS a FROM (SELECT id, 10 / id AS z FROM range(3));
+-- error: DIVIDE_BY_ZERO
+
+-- case: try_cast does not hide the error of an earlier step
+SELECT IF(id < 5, try_cast(z AS INT), 0) AS a FROM (SELECT id, 10 / id AS z FROM range(3));
+-- error: DIVIDE_BY_ZERO
+
+-- case: try_add does not hide the error of an earlier step
+SELECT IF(id < 5, try_add(z, 1), 0) AS a FROM (SELECT id, 10 div id AS z FROM range(3));
+-- error: DIVIDE_BY_ZERO

@@ -150,7 +150,9 @@ def _join(call: Apply, items: str) -> str:
 
 def _joined_shown(call: Apply, value: str, delimiter: str, *keys: str) -> str:
     order = ", ".join(f"{text} {key.direction}" for text, key in zip(keys, call.within_group, strict=True))
-    return f"{call.name}({value}, {delimiter})" + (f" WITHIN GROUP (ORDER BY {order})" if keys else "")
+    if keys:
+        return f"listagg({value}, {delimiter}) WITHIN GROUP (ORDER BY {order})"
+    return f"{call.name}({value}, {delimiter})"
 
 
 _TEXT = one_of(t.STRING, t.BINARY)

@@ -118,7 +118,8 @@ def is_valid_variant(v: ColumnOrName) -> Column:
 @lru_cache(maxsize=256)
 def steps_of(path: str) -> tuple[str | int, ...] | None:
     """The keys and indexes of a path such as `$.a[0]`; None if it is not one."""
-    if not re.fullmatch(rf"\$(?:{_STEP})*+", path):
+    # Not `*+`: around capturing groups, that makes some releases of Python raise SystemError.
+    if not re.fullmatch(rf"\$(?>{_STEP})*", path):
         return None
     return tuple(int(step[1]) if step[1] else step[step.lastindex or 0] for step in re.finditer(_STEP, path))
 

@@ -18,14 +18,19 @@ BLANKS = "".join(map(chr, range(33)))
 _UNIT = "\x1f"
 
 
+def _all(pattern: str) -> str:
+    """`(?:pattern)*+`, which before Python 3.11.5 can keep the text that a last, failed attempt has looked at."""
+    return f"(?>(?:{pattern})*)"
+
+
 class Grammar:
     """The patterns of a dialect with one escape character."""
 
     def __init__(self, dialect: Dialect, escape: str) -> None:
         self._dialect = dialect
         separator, mark, escape = map(re.escape, (dialect.separator, dialect.quote, escape))
-        blanks = rf"(?:(?!{separator})[\x00-\x20])*+"
-        plain = f"[^{separator}]*+" if len(dialect.separator) == 1 else f"(?:(?!{separator}).)*+"
+        blanks = _all(rf"(?!{separator})[\x00-\x20]")
+        plain = f"[^{separator}]*+" if len(dialect.separator) == 1 else _all(f"(?!{separator}).")
         opening = f"{blanks if dialect.trims_start else ''}{mark}"
         if escape == mark:
             body, self._escaped = f"(?:[^{mark}]++|{mark}{mark})*+", re.compile(f"{mark}({mark})")
@@ -35,11 +40,11 @@ class Grammar:
             body, self._escaped = f"[^{mark}]*+", re.compile("((?!))")
         end = f"(?={separator}|\\Z)"
         cell = f"(?:{opening}{body}{mark}{blanks}|(?!{opening}){plain})"
-        self.is_complete = re.compile(f"(?:{cell}{separator})*+{cell}", re.DOTALL).fullmatch
+        self.is_complete = re.compile(_all(cell + separator) + cell, re.DOTALL).fullmatch
         exact = f"(?:{opening}(?:[^{mark}{escape}]++|{escape}[{mark}{escape}])*+{mark}{blanks}|(?!{opening}){plain})"
-        self.is_exact = re.compile(f"(?:{exact}{separator})*+{exact}", re.DOTALL).fullmatch
+        self.is_exact = re.compile(_all(exact + separator) + exact, re.DOTALL).fullmatch
         """Like `is_complete`, and no escape in quotes stands before anything that needs none."""
-        self.ends_in_quotes = re.compile(f"(?:{cell}{separator})*+{opening}{body}", re.DOTALL).fullmatch
+        self.ends_in_quotes = re.compile(_all(cell + separator) + opening + body, re.DOTALL).fullmatch
         stray = f"{opening}{body}{mark}{plain}"
         if dialect.on_stray_quote == "stop_at_closing_quote":
             stray = f"{opening}.*?(?:{mark}{end}|\\Z)"

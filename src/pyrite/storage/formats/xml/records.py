@@ -16,7 +16,7 @@ from xml.parsers import expat
 
 from pyrite.native.xml import tree
 from pyrite.native.xml.options import XmlOptions
-from pyrite.native.xml.tree import Element
+from pyrite.native.xml.tree import DOCTYPE, Element
 from pyrite.storage import lines
 from pyrite.storage.formats.base import unreadable
 from pyrite.storage.formats.csv.records import wrong_encoding
@@ -30,7 +30,7 @@ T = TypeVar("T")
 _DECLARED = re.compile(rb"""<\?xml[^>]*encoding\s*=\s*["']([\w.-]+)""")
 _DECLARATION = re.compile(rb"<\?xml\s[^>]*\?>")
 # It is skipped, so no entity is ever defined.
-_DOCTYPE = re.compile(rb"(?:\s|<!--.*?-->|<\?.*?\?>)*+<!DOCTYPE[^\[>]*(?:\[.*?\]\s*)?>", re.DOTALL)
+_DOCTYPE = re.compile(DOCTYPE.pattern.encode(), re.DOTALL)
 # An element of this name holds the whole file, which may then have several roots. An empty one is a probe.
 _OURS = "pyrite-own-element"
 
