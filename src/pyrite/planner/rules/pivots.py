@@ -14,7 +14,7 @@ from pyrite.native.sql import bound, sql_lambda
 from pyrite.native.types import contains, field_of, struct_of, typed
 from pyrite.planner import plans as p
 from pyrite.planner.calls import Apply
-from pyrite.planner.functions.registry import Part
+from pyrite.planner.functions.registry import FUNCTIONS, Part
 from pyrite.planner.groups import aggregate_call, scalar_call
 
 _FEW_CELLS = 12
@@ -52,7 +52,9 @@ def pivot_in_two_steps(plan: p.Plan) -> p.Plan:
 def _pivot_test(call: Apply) -> Apply | None:
     """Its filter, if that is `column <=> constant`."""
     test = call.filter
-    if not isinstance(test, Apply) or test.function.name != "<=>" or call.function.payload is not None:
+    # Of any other, it is not known what it gives for no rows.
+    is_built_in = call.function in FUNCTIONS.get(call.function.name, ())
+    if not isinstance(test, Apply) or test.function.name != "<=>" or not is_built_in:
         return None
     column, value = test.args
     is_key = column.is_deterministic and not contains(column.type, t.VariantType)
