@@ -384,3 +384,13 @@ def test_min_max_scaling_of_wide_sparse_vectors(spark, ml, has_constant):
     rows = feature.MinMaxScaler(inputCol="features", outputCol="scaled").fit(frame).transform(frame).collect()
     expected = np.where(spread > 0, (x - x.min(axis=0)) / np.maximum(spread, 1), 0.5)
     assert [row.scaled for row in rows] == [Vectors.sparse(200, row.nonzero()[0], row[row != 0]) for row in expected]
+
+
+def test_doubles_are_indexed_by_their_text(spark):
+    values = [1.0, 0.0, -0.0, 1e10, float("nan"), float("inf"), None, 2.0]
+    frame = spark.createDataFrame([(x, str(x), 1) for x in values], "x double, s string, n int")
+    labels = ["1", "-0.0", "a", "1.0", "1.0E10", "0.0", "NaN", "Infinity", "2.00"]
+    model = feature.StringIndexerModel.from_labels(labels, "x", "i", "keep")
+    assert [row.i for row in model.transform(frame).collect()] == [3, 5, 1, 4, 6, 7, 9, 9]
+    fitted = feature.StringIndexer(inputCols=["n", "x", "s"], outputCols=["a", "b", "c"]).fit(frame)
+    assert fitted.labelsArray[:2] == [("1",), ("-0.0", "0.0", "1.0", "1.0E10", "2.0", "Infinity")]

@@ -34,22 +34,25 @@ class _IndexerParams(OneOrMoreColumns, HandlesInvalid):
     )
 
 
-def _as_text(source: Input) -> Column:
-    if source.holds(t.StringType):
-        return source.column
-    column = source.checked(t.NumericType, "strings or numbers")
-    return (f.when(~f.isnan(column), column) if source.holds(t.FloatType | t.DoubleType) else column).cast(t.STRING)
+def _as_text(column: Column, kind: t.DataType) -> Column:
+    is_float = isinstance(kind, t.FloatType | t.DoubleType)
+    return (f.when(~f.isnan(column), column) if is_float else column).cast(t.STRING)
 
 
 class StringIndexer(_IndexerParams, BuiltinEstimator[Any]):
     """Numbers the distinct values of columns. Numbers are taken as their text."""
 
     def _fit(self, dataset: DataFrame) -> StringIndexerModel:
-        texts = list(map(_as_text, self._inputs(dataset)))
-        counts: list[dict[str, int]] = [{} for _ in texts]
-        for position, label, count in stacked(dataset, texts, t.STRING).groupBy("position", "value").count().collect():
-            if label is not None:
-                counts[position][label] = count
+        inputs = self._inputs(dataset)
+        counts: list[dict[str, int]] = [{} for _ in inputs]
+        # The columns of one type share one cast, since DuckDB is slow to plan hundreds of those of doubles.
+        for kind in dict.fromkeys(each.field.dataType for each in inputs):
+            chosen = [n for n, each in enumerate(inputs) if each.field.dataType == kind]
+            columns = [inputs[n].checked(t.StringType | t.NumericType, "strings or numbers") for n in chosen]
+            groups = stacked(dataset, columns, kind).groupBy("position", _as_text(f.col("value"), kind))
+            for position, label, count in groups.count().collect():
+                if label is not None:
+                    counts[chosen[position]][label] = count
         return self._adopt(StringIndexerModel(StringIndexerModel.State(list(map(self._ordered, counts)))))
 
     def _ordered(self, counts: dict[str, int]) -> list[str]:
@@ -117,8 +120,8 @@ class StringIndexerModel(_IndexerParams, BuiltinModel):
             return [_if_present(dataset, name) for name in self._input_names]
 
     def _index(self, source: Input, labels: list[str]) -> Column:
-        text = source.column.cast(t.STRING)
-        mode = self._values.handleInvalid
+        terms, is_double, mode = Terms(labels), source.holds(t.DoubleType), self._values.handleInvalid
+        value = source.column if is_double else source.column.cast(t.STRING)
 
         def sql(position: str, label: str) -> str:
             if mode == "skip":
@@ -128,7 +131,8 @@ class StringIndexerModel(_IndexerParams, BuiltinModel):
             )
             return f"CASE WHEN {position} >= 0 THEN {position} ELSE {otherwise} END"
 
-        return lowered(sql, t.DOUBLE, Terms(labels).position_of(text), text, nullable=False)
+        position = terms.position_of_double(value) if is_double else terms.position_of(value)
+        return lowered(sql, t.DOUBLE, position, value, nullable=False)
 
 
 def _if_present(frame: DataFrame, name: str) -> Input | None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from functools import cached_property
 from itertools import repeat
 
@@ -13,8 +14,10 @@ from pyrite.arrays.columns import computed
 from pyrite.ml.core.expressions import lowered
 from pyrite.ml.core.vector_arrays import nulls_of
 from pyrite.model import types as t
+from pyrite.model.numbers import format_float
 from pyrite.native.arrow import array_of
 from pyrite.native.buffers import as_arrow, flags, slots
+from pyrite.native.literals import literal
 from pyrite.native.sql import quote
 from pyrite.sql import Column
 
@@ -27,7 +30,7 @@ class Terms:
 
     def __init__(self, terms: Sequence[str]) -> None:
         self._positions = {term: position for position, term in enumerate(terms)}
-        self._has_repeats = len(self._positions) < len(terms)
+        self._suits_sql = 0 < len(self._positions) == len(terms) <= _MOST_IN_SQL
 
     def positions(self, texts: pa.Array, fold: Callable[[str], str] | None = None) -> np.ndarray:
         """-1 for NULL and for what is not listed. Each text is looked for as `fold` gives it."""
@@ -56,7 +59,28 @@ class Terms:
 
     def position_of(self, column: Column) -> Column:
         """The same, as an expression."""
-        if self._has_repeats or not 0 < len(self._positions) <= _MOST_IN_SQL:
+        if not self._suits_sql:
             return computed(lambda texts: as_arrow(self.positions(texts)), t.INT, column)
         listed = ", ".join(map(quote, self._positions))
         return lowered(lambda text: f"coalesce(list_position([{listed}], {text}), 0) - 1", t.INT, column)
+
+    def position_of_double(self, column: Column) -> Column:
+        """That of its text, which takes longer to write than the number takes to find."""
+        if not self._suits_sql:
+            return self.position_of(column.cast(t.STRING))
+        listed = literal(list(map(_double_of, self._positions)), t.ArrayType(t.DOUBLE))
+
+        def sql(number: str) -> str:
+            found = f"coalesce(list_position({listed}, {number}), 0) - 1"
+            signed = f"WHEN {number} = 0 AND signbit({number}) THEN {self._positions.get('-0.0', -1)}"
+            return f"CASE WHEN {number} IS NULL THEN -1 {signed} ELSE {found} END"
+
+        return lowered(sql, t.INT, column)
+
+
+def _double_of(term: str) -> float | None:
+    """The one that has this text, but for -0.0, which SQL takes for 0.0."""
+    with suppress(ValueError):
+        if format_float(float(term)) == term != "-0.0":
+            return float(term)
+    return None
