@@ -216,6 +216,17 @@ def _by_rdd_joins(spark: Any, data: Path) -> Job:
     return job
 
 
+MOTIFS = {
+    "mutual": ("(a)-[e]->(b); (b)-[f]->(a)", "true"),
+    "one-way": ("(a)-[]->(b); !(b)-[]->(a)", "true"),
+    "three steps from one": ("(a)-[*1..3]->(b)", "a.id = 1"),
+}
+
+
+def _matches(pattern: str, condition: str, spark: Any, data: Path) -> Job:
+    return lambda: _loaded(spark, _file(data, "skewed")).find(pattern).where(condition).count()
+
+
 def _make_large(data: Path) -> None:
     if not _file(data, "large").exists():
         write_skewed(_file(data, "large"), 10 * VERTICES, 10 * EDGES)
@@ -253,5 +264,15 @@ WORKLOADS = [
         )
         for shape in SHAPES
         for name, algorithm in ALGORITHMS.items()
+    ],
+    *[
+        Workload(
+            f"cluster-graph/{name}", partial(_on_loaded, algorithm, "skewed"), make_data, (), on_cluster=True, repeats=1
+        )
+        for name, algorithm in ALGORITHMS.items()
+    ],
+    *[
+        Workload(f"graph-motifs/{name}", partial(_matches, *motif), make_data, (), repeats=1)
+        for name, motif in MOTIFS.items()
     ],
 ]
