@@ -23,7 +23,9 @@ U = TypeVar("U")
 
 # PySpark deals records out ten at a time.
 _HAND = 10
-_DEALT_BYTES = 16 << 20
+# Records are pickled twice as fast while they are still in the processor's cache.
+_DEALT_BYTES_PER_REDUCER = 96 << 10
+_MOST_DEALT_BYTES = 16 << 20
 
 
 def union(self: RDD[T], other: RDD[U]) -> RDD[T | U]:
@@ -75,14 +77,14 @@ def _deal(reducers: int, number: int, records: Iterable[T]) -> Iterator[tuple[in
     hands = iter(lambda: list(islice(records, _HAND)), [])
     turn = XORShiftRandom(number).next_int(reducers)
     buckets: dict[int, list[T]] = defaultdict(list)
-    held = 0
+    held, most = 0, min(reducers * _DEALT_BYTES_PER_REDUCER, _MOST_DEALT_BYTES)
     with Reservation() as reservation:
         for piece, size in measured(hands):
             for hand in piece:
                 turn = (turn + 1) % reducers
                 buckets[turn] += hand
             held += size
-            if not reservation.resize(2 * held) or held > _DEALT_BYTES:
+            if not reservation.resize(2 * held) or held > most:
                 yield from drain(buckets)
                 held = 0
         yield from drain(buckets)

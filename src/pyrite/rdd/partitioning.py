@@ -17,7 +17,7 @@ PartitionFunc = Callable[[Any], int]
 _TUPLE_SEED = 0x345678
 _TUPLE_MULTIPLIER = 1000003
 # Few enough bytes to stay in the processor's cache, unless that would make a reducer's batches tiny.
-_ROUTED_BYTES = 4 << 20
+_ROUTED_BYTES = 1 << 19
 _ROUTED_BYTES_PER_REDUCER = 1 << 17
 
 
