@@ -143,7 +143,7 @@ def _large_state(spark: Any, data: Path) -> Job:
         for keys in STATE_SIZES:
             query = _run_batches(build(_keyed(spark, keys), functions), 16, lambda _: None, mode)
             medians.append(statistics.median(report.batchDuration for report in query.recentProgress[2:]))
-        print(f"{type(spark).__module__.partition('.')[0]}, {name}: {medians} ms with {STATE_SIZES} keys")
+        print(f"{name}: {medians} ms with {STATE_SIZES} keys")
     return lambda: None
 
 
