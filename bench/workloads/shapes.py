@@ -14,9 +14,9 @@ _CHOSEN = {
     "nested": "explode, json inferred, toPandas, parquet",
     "joins": "skewed, band, either key, not in",
     "windows": "top of group, sliding, days, decimal",
-    "plans": "case, sql in, values, unions distinct",
-    "python": "trees, collect, applyInArrow, udf",
-    "order": "collect_list, dropDuplicates, sampleBy, summary, freqItems",
+    "plans": "case, values, unions distinct",
+    "python": "trees, collect, udf",
+    "order": "collect_list, dropDuplicates, sampleBy, summary",
 }
 _CASES = all_cases()
 _NAMES = [f"{shape}/{name}" for shape, names in _CHOSEN.items() for name in names.split(", ")]
