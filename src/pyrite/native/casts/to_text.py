@@ -77,8 +77,7 @@ def _float_text(value: str, single: bool) -> str:
     """
     lowest = "0.001::FLOAT" if single else "1e-3"
 
-    def as_java(number: str) -> str:
-        text = f"CAST({number} AS VARCHAR)"
+    def as_java(number: str, text: str) -> str:
         digits = f"replace(split_part({text}, 'e', 1), '.', '') || '0'"
         mantissa = rf"regexp_replace({digits}, '^(-?)0*(\d)(\d+?)0*$', '\1\2.\3')"
         # Divided by its first digit, a number is less than twice its power of ten, so rounding finds that.
@@ -89,7 +88,22 @@ def _float_text(value: str, single: bool) -> str:
             f"WHEN isnan({number}) THEN 'NaN' ELSE replace({text}, 'inf', 'Infinity') END"
         )
 
-    return bound(as_java, value)
+    if single:
+        return bound(lambda number: bound(partial(as_java, number), _single_digits(number)), value)
+    return bound(lambda number: as_java(number, f"CAST({number} AS VARCHAR)"), value)
+
+
+def _single_digits(number: str) -> str:
+    """Where a FLOAT is halfway between two shortest texts, DuckDB writes all its digits. Java takes the even one."""
+    double = f"CAST({number} AS DOUBLE)"
+    candidates = [f"printf('%.{digits}g', {double})" for digits in (7, 8, 9)]
+    shortest = " ".join(f"WHEN CAST({text} AS FLOAT) = {number} THEN {text}" for text in candidates)
+
+    def checked(text: str) -> str:
+        has_all = f"strlen({text}) > 8 AND {number} <> trunc({number}) AND CAST({text} AS DOUBLE) = {double}"
+        return f"CASE WHEN {has_all} THEN CAST(CAST(CASE {shortest} END AS DOUBLE) AS VARCHAR) ELSE {text} END"
+
+    return bound(checked, f"CAST({number} AS VARCHAR)")
 
 
 def _fraction(micros: str) -> str:

@@ -113,3 +113,16 @@ FROM VALUES (0.05), (-0.05), (0.15), (-99.95), (99.99), (2.50), (0.00), (NULL) A
 -- row: 100.0, 100.0, 99.9, '100.0', '7PR'
 -- row: 2.5, 2.5, 2.5, '2.5', '6Y'
 -- row: None, None, None, None, None
+
+-- case: a float halfway between two shortest texts takes the even one
+SELECT string(float(d)) AS text FROM VALUES (236153.375d), (-4184.71875d), (0.126953125d), (0.00146484375d), (1234567.5d),
+  (0.000732421875d), (double('nan')), (NULL) AS t(d);
+-- schema: text string
+-- row: '-4184.7188'
+-- row: '0.0014648438'
+-- row: '0.12695312'
+-- row: '1234567.5'
+-- row: '236153.38'
+-- row: '7.324219E-4'
+-- row: 'NaN'
+-- row: None
