@@ -46,7 +46,7 @@ class Inputs(rdd_methods.Inputs):
 
     @cached_property
     def pandas(self) -> Any:
-        return self.facts.limit(self.n // 3).toPandas()
+        return self.facts.where("id % 3 = 0").toPandas()
 
 
 def _by_key(frame: Any) -> int:
