@@ -5,6 +5,7 @@ import datetime as dt
 import gzip
 import io
 import random
+from decimal import Decimal
 
 import pytest
 
@@ -140,6 +141,15 @@ def test_random_text_survives(spark, read, tmp_path, seed):
     spark.createDataFrame(data, schema).write.csv(tmp_path / "t")
     assert rows(spark.read.csv(tmp_path / "t", schema)) == data
     assert rows(read(saved(data, lineterminator="\n"), schema=schema)) == data
+
+
+@pytest.mark.parametrize("kind", ["DECIMAL(11, 11)", "DECIMAL(18, 11)", "DECIMAL(38, 11)"])
+def test_tiny_decimals_have_exponents_and_survive(spark, tmp_path, kind):
+    texts = ["0E-11", "-1.2300E-7", "9E-11", "0.00000100000"]
+    expected = [(Decimal(text),) for text in texts]
+    spark.createDataFrame(expected, f"d {kind}").write.csv(tmp_path / "out")
+    assert [row.value for row in spark.read.text(tmp_path / "out").collect()] == texts
+    assert spark.read.csv(tmp_path / "out", schema=f"d {kind}").collect() == expected
 
 
 def test_a_header_of_two_rows_is_refused(spark, tmp_path):

@@ -27,7 +27,7 @@ def cast(sql: str, source: t.DataType, target: t.DataType, mode: Mode, zone: str
 
         return of_value(sql, source) if target == t.VARIANT else from_variant(sql, target, mode, zone)
     if isinstance(target, t.StringType):
-        return to_text(sql, source, zone)
+        return to_text(sql, source, zone, exponents=mode is Mode.LEGACY)
     check_loop_depth(source)
     return let(lambda value: _convert(value, stored(source), stored(target), mode, zone), sql)
 

@@ -13,21 +13,27 @@ from pyrite.native.sql import bound, each, let, quote, unless_null
 from pyrite.native.types import check_loop_depth, field_of
 
 
-def to_text(sql: str, kind: t.DataType, zone: str, for_show: bool = False) -> str:
-    """`for_show` gives the form that `show` prints: NULL in capitals, and bytes in hexadecimal."""
+def to_text(sql: str, kind: t.DataType, zone: str, for_show: bool = False, exponents: bool = False) -> str:
+    """`for_show` gives the form that `show` prints: NULL in capitals, and bytes in hexadecimal.
+
+    With `exponents`, a decimal below a millionth is like `1.20E-7` or `0E-10`, as in files and with ANSI off.
+    """
     check_loop_depth(kind)
-    return let(partial(_text, kind=kind, zone=zone, for_show=for_show), sql)
+    return let(partial(_text, kind=kind, zone=zone, for_show=for_show, exponents=exponents), sql)
 
 
-def _text(value: str, kind: t.DataType, zone: str, for_show: bool) -> str:
+def _text(value: str, kind: t.DataType, zone: str, for_show: bool, exponents: bool) -> str:
     def part(sql: str, of_type: t.DataType) -> str:
-        return f"coalesce({to_text(sql, of_type, zone, for_show)}, '{'NULL' if for_show else 'null'}')"
+        return f"coalesce({to_text(sql, of_type, zone, for_show, exponents)}, '{'NULL' if for_show else 'null'}')"
 
     match kind:
         case t.StringType():
             return value
         case t.FloatType() | t.DoubleType():
             return _float_text(value, isinstance(kind, t.FloatType))
+        case t.DecimalType() if exponents and kind.scale > 6:
+            tiny = f"WHEN abs({value}) < 0.000001 THEN {row_kernel(str, t.STRING, (value, kind))}"
+            return f"CASE WHEN {value} = 0 THEN '0E-{kind.scale}' {tiny} ELSE {to_text(value, kind, zone)} END"
         case t.DecimalType() if kind.precision == kind.scale:
             return rf"regexp_replace(CAST({value} AS VARCHAR), '^(-?)\.', '\10.')"
         case t.BinaryType() if for_show:

@@ -87,14 +87,8 @@ class _Writer:
                 infinite = f"""WHEN {value} > 0 THEN '"Infinity"' WHEN {value} < 0 THEN '"-Infinity"'"""
                 finite = f"WHEN isfinite({value}) THEN {to_text(value, kind, self._zone)}"
                 return f"""CASE {finite} WHEN isnan({value}) THEN '"NaN"' {infinite} END"""
-            case t.DecimalType() if kind.scale > 6:
-                scientific = row_kernel(str, t.STRING, (value, kind))
-                return (
-                    f"CASE WHEN {value} = 0 THEN '0E-{kind.scale}' WHEN abs({value}) < 0.000001 THEN {scientific} "
-                    f"ELSE {to_text(value, kind, self._zone)} END"
-                )
             case t.NumericType() | t.BooleanType() | t.NullType() | t.VariantType():
-                return to_text(value, kind, self._zone)
+                return to_text(value, kind, self._zone, exponents=True)
             case t.BinaryType():
                 return _string(f"to_base64({value})")
             case t.DateType() if not self._options.times.pattern(kind):
@@ -162,7 +156,7 @@ class _Writer:
             case t.ArrayType():
                 items = each(key, lambda item: self._key(item, kind.elementType))
             case _:
-                return to_text(key, kind, self._zone)
+                return to_text(key, kind, self._zone, exponents=True)
         texts = each(items, lambda text: f"coalesce({text}, 'null')")
         return unless_null([key], f"'[' || array_to_string({texts}, ',') || ']'")
 

@@ -46,7 +46,7 @@ class Printer:
 
             text = time_formats(options).format_sql(value, kind)
         else:
-            text = to_text(value, kind, options.zone, for_show=kind == t.BINARY)
+            text = to_text(value, kind, options.zone, for_show=kind == t.BINARY, exponents=True)
         is_plain = isinstance(kind, t.NumericType | t.BooleanType | t.DateType) and not pattern
         if not is_plain or self._quotes_all or _PLAIN_CHARACTERS.search(self._separator + self._quote):
             for function in self._trims:
