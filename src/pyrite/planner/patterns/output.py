@@ -145,6 +145,6 @@ class _Rows:
         moved = places + read.shift
         is_inside = (places != NOWHERE) & (self._firsts <= moved) & (moved < self._ends)
         if read.what is Fact.EXCLUDED:
-            return as_arrow(np.ones(len(places), np.int8), is_inside & self._tape.is_excluded(moved)).cast(pa.bool_())
+            return as_arrow(np.ones(len(places), bool), is_inside & self._tape.is_excluded(moved))
         variables = self._tape.variables(moved)
         return as_arrow(variables, is_inside & (variables != UNMATCHED))

@@ -66,7 +66,7 @@ class Portion:
 
     def read(self, what: int | Fact, places: np.ndarray) -> pa.Array:
         if what is Fact.PRESENT:
-            return as_arrow(np.ones(len(places), np.int8), places != NOWHERE).cast(pa.bool_())
+            return as_arrow(np.ones(len(places), bool), places != NOWHERE)
         return self.rows.column(what).take(as_arrow(places - self.partitions[places], places != NOWHERE))
 
     def lacks(self, ahead: int) -> np.ndarray:
