@@ -38,7 +38,7 @@ format: $(READY)
 
 # For example: make bench FILTER=tpch SKIP=spark
 bench: $(READY)
-	$(BIN)/python -m bench '$(FILTER)' --skip '$(SKIP)'
+	$(BIN)/python -m bench '$(FILTER)' --skip '$(SKIP)' --reuse '$(REUSE)'
 
 # Approximate queries beside the exact ones, on TPC-H. For example: make bench-approx SCALE=10
 bench-approx: $(READY)
@@ -68,7 +68,7 @@ bench-remote: $(READY)
 
 bench-cluster: $(READY)
 	$(BIN)/python -m bench '^cluster.*$(FILTER)' --skip '$(SKIP)' --prepare
-	tools/loopback-only $(BIN)/python -m bench '^cluster.*$(FILTER)' --skip '$(SKIP)'
+	tools/loopback-only $(BIN)/python -m bench '^cluster.*$(FILTER)' --skip '$(SKIP)' --reuse '$(REUSE)'
 
 # Random queries on Pyrite and on real Spark, which needs Java. For example: make differential SEED=1000 COUNT=50
 differential: $(READY)

@@ -24,18 +24,31 @@ from bench.environments import HOME, ROOT, python_of
 from bench.workload import Workload, all_workloads
 
 DATA = HOME / "data"
+KEPT = HOME / "results"
 Results = dict[str, tuple[float, object]]
 _WORST = 15
 
 
 def measure(engine: str, workloads: list[Workload]) -> Results:
-    names = [workload.name for workload in workloads if engine in workload.engines]
+    names = [workload.name for workload in workloads]
     variables = os.environ | {"PYTHONPATH": str(ROOT), "TZ": "UTC"}
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder, "results")
         command = [python_of(engine), "-m", "bench.measure", engine, DATA, output, *names]
         subprocess.run(command, cwd=folder, env=variables, check=True)
         return pickle.loads(output.read_bytes())
+
+
+def results_of(engine: str, workloads: list[Workload], reuse: bool) -> Results:
+    """Measures the workloads and keeps the results. With `reuse`, only those that have no kept result are run."""
+    files = {workload.name: KEPT / engine / f"{workload.name}.pickle" for workload in workloads}
+    results = {name: pickle.loads(file.read_bytes()) for name, file in files.items() if reuse and file.exists()}
+    wanted = [workload for workload in workloads if engine in workload.engines and workload.name not in results]
+    for name, result in (measure(engine, wanted) if wanted else {}).items():
+        files[name].parent.mkdir(parents=True, exist_ok=True)
+        files[name].write_bytes(pickle.dumps(result))
+        results[name] = result
+    return results
 
 
 def report(group: str, workloads: list[Workload], results: dict[str, Results]) -> bool:
@@ -101,6 +114,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="bench", description=__doc__)
     parser.add_argument("filter", nargs="?", default="", help="a regular expression for the workloads' names")
     parser.add_argument("--skip", default="", help="engines to leave out, separated by commas")
+    parser.add_argument("--reuse", default="", help="engines whose last results stand, separated by commas")
     parser.add_argument("--prepare", action="store_true", help="only install the peers and make the data")
     args = parser.parse_args()
     chosen = [workload for workload in all_workloads() if re.search(args.filter, workload.name)]
@@ -119,7 +133,7 @@ def main() -> int:
         for make_data in {workload.make_data for workload in workloads} - {None}:
             make_data(DATA)
         if not args.prepare:
-            results = {engine: measure(engine, workloads) for engine in engines}
+            results = {engine: results_of(engine, workloads, engine in args.reuse.split(",")) for engine in engines}
             sound &= report(group, workloads, results)
             for engine, of_group in results.items():
                 everything[engine] |= {name: (seconds, None) for name, (seconds, _) in of_group.items()}

@@ -92,3 +92,26 @@ def test_an_entity_is_never_resolved(spark, tmp_path):
 def test_rows_as_json(spark):
     frame = spark.createDataFrame([(1, "é", None)], "`a.b` int, s string, n int")
     assert frame.toJSON().collect() == ['{"a.b":1,"s":"é"}']
+
+
+@pytest.mark.parametrize(
+    "odd",
+    [
+        ["<other><a>1</a></other>", None, '<?xml version="1.0"?>\n<r><a>2</a></r> ', "<r/>", "<r>text</r>"],
+        ["", "plain", "<!-- c --><r><a>3</a></r>", "<r><a>4</a></r>tail"],
+        ["<r><a>x</a><b>kept</b></r>"],
+        ["<r><a>1</a></r><r><a>2</a></r>"],
+        ["<r><a>1</a>", "<a>2</a></r>"],
+        ["<r><a>1</a></r", "><r><a>2</a></r>"],
+        ["<r><b>]]></b></r>"],
+        ["<r><b>\uffff</b></r>"],
+        ["<r><b><![CDATA[<]]></b></r>"],
+    ],
+)
+def test_from_xml_reads_a_document_among_many_as_it_does_alone(spark, odd):
+    def parsed(texts):
+        frame = spark.createDataFrame([(text,) for text in texts], "x string")
+        return [row[0] for row in frame.select(F.from_xml("x", "_id INT, a INT, b STRING, c ARRAY<DOUBLE>")).collect()]
+
+    usual = [f'<r id="{n}"><a> {n} </a><b>é &amp; {n}</b><c>{n / 4}</c><c>1</c></r>' for n in range(80)]
+    assert parsed(usual + odd) == [(n, n, f"é & {n}", [n / 4, 1.0]) for n in range(80)] + parsed(odd)

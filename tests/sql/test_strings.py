@@ -24,7 +24,7 @@ def random_texts(seed, alphabet, count=60):
 
 
 def random_pattern(rng):
-    atoms = ["a", "b", "é", ".", "[ab]", "[^a]", r"\s", r"\w", "(a|bb)", "(?:ab|a)"]
+    atoms = ["a", "b", "é", ".", "[ab]", "[^a]", r"\s", r"\w", "(a|bb)", "(?:ab|a)", "(|a)", "(b|)"]
     counts = ["", "", "*", "+", "?", "*?", "+?", "{1,2}"]
     body = "".join(rng.choice(atoms) + rng.choice(counts) for _ in range(rng.randint(1, 3)))
     return rng.choice(["", "", "^", r"\b", "(?m)^", "(?i)"]) + body + rng.choice(["", "", "$", r"\b"])
@@ -66,7 +66,7 @@ def test_letter_case_follows_unicode(spark):
 @pytest.mark.parametrize("seed", range(4))
 def test_a_literal_pattern_gives_what_the_same_pattern_in_a_column_gives(spark, seed):
     rng = random.Random(seed)
-    frame = frame_of(spark, random_texts(seed, "aabbA é\n\r"))
+    frame = frame_of(spark, [*random_texts(seed, "aabbA é\n\r"), None, "a\x1eb"])
 
     def results(pattern):
         whole = F.lit(0)
@@ -76,12 +76,33 @@ def test_a_literal_pattern_gives_what_the_same_pattern_in_a_column_gives(spark, 
             F.regexp_replace("s", pattern, ""),
             F.regexp_extract_all("s", pattern, whole),
             F.regexp_instr("s", pattern),
+            F.regexp_count("s", pattern),
+            F.call_function("regexp_extract", "s", pattern, whole),
             F.split("s", pattern),
         ]
 
     for pattern in [random_pattern(rng) for _ in range(8)]:
-        varying = F.when(F.length("s") >= 0, pattern)
-        assert frame.select(results(F.lit(pattern))).collect() == frame.select(results(varying)).collect(), pattern
+        expected = frame.select(results(F.lit(pattern))).collect()
+        # No text has a z. The prefixes only lead to other engines.
+        for prefix in ("", "(?!z)", "(?!z)z??"):
+            varying = F.when(F.length("s") >= 0, prefix + pattern)
+            assert frame.select(results(varying)).collect() == expected, prefix + pattern
+
+
+def test_each_row_may_have_its_own_pattern(spark):
+    rng = random.Random(0)
+    common = [r"(a)(b)?", r"^(a|b)", r"(\w+) (\w+)", r"([(])", r"(a)\1", None]
+    texts = random_texts(0, "aab (", 1000)
+    rows = [(text, rng.choice(common) if n % 9 else f"(b){{{n + 1}}}|a") for n, text in enumerate(texts)]
+    calls = ["regexp_extract(s, p, 1)", "regexp_extract_all(s, p, 1)", "regexp_replace(s, p, '<$1>')", "split(s, p)"]
+
+    def expected(text, pattern):
+        groups = [match[1] or "" for match in re.finditer(pattern, text)]
+        parts = re.split(pattern, text)[:: re.compile(pattern).groups + 1]
+        return [*groups, ""][0], groups, re.sub(pattern, r"<\1>", text), parts
+
+    found = spark.createDataFrame(rows, "s string, p string").selectExpr(*calls).collect()
+    assert found == [expected(text, pattern) if pattern else (None,) * 4 for text, pattern in rows]
 
 
 def test_like_matches_as_its_regular_expression_does(spark):

@@ -26,8 +26,11 @@ if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection as Cursor
 
     from pyrite.engine.engine import Engine
+    from pyrite.native.kernel_pool import KernelPool
 
 T = TypeVar("T")
+_Runner = Callable[..., "pa.Array"]
+"""Takes a kernel and its columns."""
 
 _CONFIG: dict[str, Any] = {
     "autoinstall_known_extensions": False,
@@ -152,8 +155,11 @@ class Instance:
             self._registered.remove(name)
         for kernel in kernels:
             if kernel.name not in self._registered:
-                _create_function(connection, kernel)
+                _create_function(connection, kernel, self._runner_of(kernel))
                 self._registered.add(kernel.name)
+
+    def _runner_of(self, kernel: Kernel) -> _Runner:
+        return Kernel.run
 
     def _connect(self) -> Cursor:
         import duckdb
@@ -173,6 +179,7 @@ class Database(Instance):
         self.engine = engine
         self._memory_limit = 0
         self._unused: list[str] = []
+        self._pool: KernelPool | None = None
         Database._current = self
 
     @classmethod
@@ -184,7 +191,19 @@ class Database(Instance):
     def close(self) -> None:
         if Database._current is self:
             Database._current = None
+        if self._pool is not None:
+            self._pool.close()
         super().close()
+
+    def _runner_of(self, kernel: Kernel) -> _Runner:
+        engine = self.engine
+        if not kernel.by_row or engine.driver_cores == 1:
+            return Kernel.run
+        if self._pool is None:
+            from pyrite.native.kernel_pool import KernelPool
+
+            self._pool = KernelPool(engine.scratch, engine.driver_cores, engine.budget.total)
+        return self._pool.run
 
     def detach_later(self, name: str) -> None:
         """Free an attached database before the next statement. Finalizers call this, so it takes no lock."""
@@ -310,14 +329,14 @@ def _translated(error: Exception) -> BaseException:
     return KeyboardInterrupt() if in_stream or in_kernel else errors.translate(error)
 
 
-def _create_function(connection: Cursor, kernel: Kernel) -> None:
+def _create_function(connection: Cursor, kernel: Kernel, runner: _Runner) -> None:
     name = kernel.name
 
     def run(*columns: Any) -> Any:
         current = find(name)
         assert current is not None, f"{name} outlived its plan"
         try:
-            return current.run(*columns)
+            return runner(current, *columns)
         except PySparkException as error:
             raise RuntimeError(errors.tagged(error)) from None
 

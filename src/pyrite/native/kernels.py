@@ -106,7 +106,8 @@ def row_kernel(
 
     A NULL argument gives NULL, unless it `sees_nulls`. It may return None, or raise one of Spark's errors.
     One that never `raises` needs no guard, so it can be a join's key beside other conditions.
-    It must be defined once, at module level, so that equal calls share a kernel.
+    It must be defined once, at module level, so that equal calls share a kernel. It must have no effects,
+    since it may run in another process, or twice.
     """
     sql = RAISES * raises + _call(function, returns, arguments, constants, True, sees_nulls)
     # The NULLs that fail a fast path's test would else cost a call for each batch.

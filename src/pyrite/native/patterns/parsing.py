@@ -33,6 +33,7 @@ _RANGES = {
     "s": range(60),
     "S": range(10**9),
 }
+_CLOCK_FIELDS = frozenset([*_RANGES, "a"])
 
 
 class Rule(NamedTuple):
@@ -242,6 +243,8 @@ class Parser:
 
 
 def _micros_of_day(values: dict[str, Any]) -> int:
+    if _CLOCK_FIELDS.isdisjoint(values):
+        return 0
     if any(values[letter] not in _RANGES[letter] for letter in values.keys() & _RANGES.keys()):
         raise ValueError("a field of the time is out of range")
     of_day = {values[letter] % 24 for letter in "Hk" if letter in values}

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from pyrite.model import types as t
 from pyrite.model.errors import not_implemented
 from pyrite.native.casts import Mode, cast
-from pyrite.native.kernels import row_kernel
+from pyrite.native.kernels import arrow_kernel, row_kernel
 from pyrite.native.sql import quote
 from pyrite.native.types import contains
 from pyrite.planner.functions import ANY, ANY_STRUCT, Apply, constant, mismatch, scalar
@@ -65,8 +65,11 @@ def _parsed_type(call: Apply) -> t.DataType:
 
 def _from_xml(call: Apply, text: str, *_: str) -> str:
     from pyrite.native.xml.reading import read_record
+    from pyrite.storage.formats.xml.texts import read_ordinary
 
-    return row_kernel(read_record, call.type, (text, t.STRING), constants=(call.type, _options(call, 2)))
+    constants = (call.type, _options(call, 2))
+    ordinary = arrow_kernel(read_ordinary, call.type, (text, t.STRING), constants=constants)
+    return f"coalesce({ordinary}, {row_kernel(read_record, call.type, (text, t.STRING), constants=constants)})"
 
 
 @scalar(takes=[TEXT, ANY, OPTIONS], returns=_parsed_type, duckdb=_from_xml, nullable=True, shown="from_xml({0})")

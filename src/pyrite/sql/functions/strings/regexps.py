@@ -7,9 +7,9 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from pyrite.model import types as t
-from pyrite.native.kernels import row_kernel
+from pyrite.native.kernels import arrow_kernel, row_kernel
 from pyrite.native.sql import each, let, quote
-from pyrite.planner.functions import ANY, Apply, constant, define, mismatch, optional, scalar
+from pyrite.planner.functions import Apply, constant, mismatch, optional, scalar
 from pyrite.sql.functions.build import Column, ColumnOrName, call, given, literal
 from pyrite.sql.functions.strings.lowering import in_python
 
@@ -29,8 +29,6 @@ __all__ = [
     "split",
 ]
 
-# DuckDB can refer to no group after this one.
-_LAST_GROUP = 9
 # RE2 refuses repeats whose counts multiply to over 1,000.
 _MOST_REPEATS = 10
 
@@ -43,8 +41,10 @@ def _lowering(kernel: str, native: Callable[..., str | None]) -> Callable[..., s
         from pyrite.sql.functions.strings.java_regex import matching, translation
 
         exact = partial(in_python, getattr(matching, kernel), call, text, *others)
-        written = call.known(1)
-        pattern = None if written is None else translation.for_re2(written)
+        if (written := call.known(1)) is None:
+            by_batch = _by_batch(kernel, call, text, others[0])
+            return f"coalesce({by_batch}, {exact()})" if by_batch else exact()
+        pattern = translation.for_re2(written)
         if pattern is None or (fast := native(call, pattern, text, *others[1:])) is None:
             return exact()
         if not pattern.hazard:
@@ -52,6 +52,17 @@ def _lowering(kernel: str, native: Callable[..., str | None]) -> Callable[..., s
         return f"CASE WHEN regexp_matches({text}, {quote(pattern.hazard)}) THEN {exact(raises=False)} ELSE {fast} END"
 
     return lower
+
+
+def _by_batch(kernel: str, call: Apply, text: str, pattern: str) -> str | None:
+    """For a pattern that is no literal, where the arguments after it are. The SQL gives NULL for the rows it leaves."""
+    from pyrite.sql.functions.strings.java_regex import batches
+
+    function, others = getattr(batches, kernel, None), tuple(map(call.known, range(2, len(call.args))))
+    if function is None or None in others:
+        return None
+    arguments = (text, t.STRING), (pattern, t.STRING)
+    return arrow_kernel(batches.by_pattern, call.type, *arguments, constants=(function, call.type, others))
 
 
 def _matches(_: Apply, pattern: Translation, text: str) -> str:
@@ -82,7 +93,7 @@ def regexp_like(str: ColumnOrName, regexp: ColumnOrName) -> Column:
 
 def _native_group(call: Apply, pattern: Translation) -> int | None:
     group = call.known(2)
-    return group if group in range(min(pattern.groups, _LAST_GROUP) + 1) else None
+    return group if pattern.has_group_for_re2(group) else None
 
 
 def _extract(call: Apply, pattern: Translation, text: str, _: str) -> str | None:
@@ -114,10 +125,11 @@ def regexp_extract_all(str: ColumnOrName, regexp: ColumnOrName, idx: Column | in
     return call("regexp_extract_all", str, regexp, *given(idx))
 
 
-define("$count_items", takes=[ANY], returns=t.INT, duckdb="len({0})")
+def _count(_: Apply, pattern: Translation, text: str) -> str | None:
+    return None if pattern.can_be_empty else f"len(regexp_extract_all({text}, {quote(pattern.pattern)}))"
 
 
-@scalar(takes=[t.STRING, t.STRING], formula="`$count_items`(regexp_extract_all(_0, _1, 0))")
+@scalar(takes=[t.STRING, t.STRING], returns=t.INT, duckdb=_lowering("count", _count))
 def regexp_count(str: ColumnOrName, regexp: ColumnOrName) -> Column:
     """The number of matches."""
     return call("regexp_count", str, regexp)
@@ -159,24 +171,14 @@ def _replace(call: Apply, pattern: Translation, text: str, replacement: str, _: 
 
 
 def _replace_all(call: Apply, pattern: Translation, text: str) -> str | None:
-    from pyrite.sql.functions.strings.java_regex.translation import parse_replacement
+    from pyrite.sql.functions.strings.java_regex.translation import replacement_for_re2
 
-    if call.known(2) is None:
+    if call.known(2) is None or (rewrite := replacement_for_re2(call.known(2), pattern)) is None:
         return None
-    try:
-        parts = parse_replacement(call.known(2), pattern)
-    except ValueError:
-        return None
-    literals = [part for part in parts if isinstance(part, str)]
-    if pattern.plain and literals == parts:
-        return f"replace({text}, {quote(pattern.plain)}, {quote(''.join(literals))})"
-    # RE2 skips an empty match that follows another match. That shows only if it would add text.
-    skips_matches = pattern.can_be_empty and literals and not pattern.is_anchored
-    if skips_matches or any(isinstance(part, int) and part > _LAST_GROUP for part in parts):
-        return None
-    rewrite = "".join(part.replace("\\", "\\\\") if isinstance(part, str) else f"\\{part}" for part in parts)
+    if pattern.plain and "\\" not in rewrite:
+        return f"replace({text}, {quote(pattern.plain)}, {quote(rewrite)})"
     # Each match has a cost, so characters that are only deleted go a run at a time.
-    runs = "+" * (not parts and pattern.is_one_class)
+    runs = "+" * (not rewrite and pattern.is_one_class)
     return f"regexp_replace({text}, {quote(pattern.pattern + runs)}, {quote(rewrite)}, 'g')"
 
 

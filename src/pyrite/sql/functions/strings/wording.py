@@ -107,9 +107,20 @@ def _finders() -> tuple[Any, Any]:
 
 
 def _sentences(text: str) -> list[list[str]]:
-    find_ends, find_tokens = _finders()
+    find_ends, _ = _finders()
     ends = sorted({0, len(text), *[match.end() for match in find_ends(text)]})
-    return [[token for token in find_tokens(text[start:end]) if token[0].isalnum()] for start, end in pairwise(ends)]
+    return [_words(text[start:end]) for start, end in pairwise(ends)]
+
+
+def _words(sentence: str) -> list[str]:
+    """No token has a blank in it, and most runs between blanks are plainly one word."""
+    words = []
+    for run in sentence.split():
+        if run.isalpha() and run.isascii():
+            words.append(run)
+        else:
+            words += [token for token in _finders()[1](run) if token[0].isalnum()]
+    return words
 
 
 @scalar(

@@ -25,6 +25,7 @@ _ATTRIBUTE = rf"\s+{_NAME}\s*=\s*{_VALUE}"
 _TAG = rf"^</{_NAME}\s*>$|^<{_NAME}(?:{_ATTRIBUTE})*\s*/?>$"
 _UNUSUAL_REFERENCE = re.compile(rb"&(?!(?:lt|gt|quot|apos|amp);)")
 _ENTITIES = {"&lt;": "<", "&gt;": ">", "&quot;": '"', "&apos;": "'", "&amp;": "&"}
+_FORBIDDEN = [text.encode() for text in ("]]>", "\ufffe", "\uffff")]
 _TAB, _LF, _CR, _BLANK = b"\t\n\r "
 
 
@@ -48,6 +49,7 @@ def _require(holds: object) -> None:
 
 def _check_characters(data: bytes, codes: np.ndarray) -> None:
     _require(decoding.is_utf8(data) and not (b"&" in data and _UNUSUAL_REFERENCE.search(data)))
+    _require(not any(forbidden in data for forbidden in _FORBIDDEN))
     allowed = sum(np.count_nonzero(codes == code) for code in (_TAB, _LF, _CR) if code in data)
     _require(np.count_nonzero(codes < _BLANK) == allowed)
 
@@ -105,9 +107,11 @@ class Forest:
         self.has_children = (opens & ~is_leaf)[self._tag_of]
         self._depths = depths[self._tag_of]
         self.roots = np.flatnonzero(self._depths == 0)
-        _require(all(self._names[n] == self._options.row_tag for n in np.unique(self._name_of[self.roots])))
 
-    def records_in(self, lengths: Sequence[int]) -> list[int]:
+    def require_roots(self, name: str) -> None:
+        _require(all(self._names[n] == name for n in np.unique(self._name_of[self.roots])))
+
+    def records_in(self, lengths: Sequence[int] | np.ndarray) -> list[int]:
         """For pieces of the data, how many records there are up to the end of each. None may span two."""
         ends = np.cumsum(lengths)
         counts = self._root_starts.searchsorted(ends)

@@ -80,6 +80,7 @@ def _read_run(
     bodies = [p if not p.is_first and p.data.endswith(closing) else p._replace(data=b"") for p in run]
     try:
         forest = Forest(joined(bodies), options)
+        forest.require_roots(options.row_tag)
         ends = forest.records_in([len(piece.data) for piece in bodies])
         return run, read(forest), ends
     except Unusual:

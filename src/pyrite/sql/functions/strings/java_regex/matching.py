@@ -31,7 +31,10 @@ class _Compiled:
         self.finds_hazard = re.compile(self.translation.hazard).search if self.translation.hazard else None
         self.engine = _engine_for(self.translation.pattern, pattern)
         self.search = self.engine.search
-        self.find_all = self._find_stepping if self.translation.can_be_empty else self.engine.finditer
+        self.find_all = self._find_stepping if self.translation.may_prefer_empty else self.engine.finditer
+        is_direct = self.engine.groups <= min(self.translation.groups, 1) and not self.translation.may_prefer_empty
+        self.only_group = self.engine.groups if is_direct else None
+        """The group of which the engine itself lists the texts, if any."""
 
     def _find_stepping(self, text: str) -> Iterator[re.Match[str]]:
         """After an empty match Java moves on, where Python would try for a longer one at the same place."""
@@ -67,9 +70,16 @@ def extract(text: str, pattern: str, group: int) -> str:
 
 def extract_all(text: str, pattern: str, group: int) -> list[str]:
     compiled = _compiled(pattern, text)
+    if group == compiled.only_group:
+        return compiled.engine.findall(text)
     if 0 <= group <= compiled.translation.groups:
         return [match[group] or "" for match in compiled.find_all(text)]
     return [compiled.group(match, group) for match in compiled.find_all(text)]
+
+
+def count(text: str, pattern: str) -> int:
+    compiled = _compiled(pattern, text)
+    return len(list(compiled.find_all(text)))
 
 
 def position_of(text: str, pattern: str, _group: int) -> int:
@@ -94,7 +104,7 @@ def _replacer(compiled: _Compiled, replacement: str) -> Callable[[str], str]:
             end = match.end()
         return "".join(pieces) + text[end:]
 
-    if compiled.translation.can_be_empty:
+    if compiled.translation.may_prefer_empty:
         return replace_stepping
     return partial(compiled.engine.sub, expand if re.search(r"[\\$]", replacement) else replacement)
 
@@ -114,9 +124,12 @@ def replace(text: str, pattern: str, replacement: str, position: int) -> str:
 
 
 def split(text: str, pattern: str, limit: int) -> list[str]:
+    compiled = _compiled(pattern, text)
+    if not compiled.translation.can_be_empty and limit != 1:
+        return compiled.engine.split(text, max(limit - 1, 0))[:: compiled.engine.groups + 1]
     # No part comes before an empty match at the start; nor, for the empty pattern, after the one at the end.
     last = len(text) if pattern else len(text) - 1
-    separators = (match for match in _compiled(pattern, text).find_all(text) if 0 < match.end() <= last)
+    separators = (match for match in compiled.find_all(text) if 0 < match.end() <= last)
     parts, start = [], 0
     for match in islice(separators, limit - 1 if limit > 0 else None):
         parts.append(text[start : match.start()])

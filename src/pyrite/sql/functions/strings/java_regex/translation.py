@@ -16,6 +16,8 @@ _QUANTIFIERS = {"*": (0, None), "+": (1, None), "?": (0, 1)}
 _MAX_NESTING = 100
 # What RE2 can compile: the product of nested counts, and roughly the size of the program.
 _MAX_COPIES, _MAX_SIZE = 1000, 20_000
+# RE2's replacements can refer to no group after this one.
+_LAST_GROUP = 9
 
 
 class Piece(NamedTuple):
@@ -35,6 +37,8 @@ class Translation(NamedTuple):
     names: dict[str, int]
     hazard: str
     """A pattern that finds the texts on which the translation may be wrong; empty if there are none."""
+    may_prefer_empty: bool
+    """Whether it may match nothing at a place where it could match more."""
 
     @property
     def is_anchored(self) -> bool:
@@ -44,6 +48,9 @@ class Translation(NamedTuple):
     @property
     def is_one_class(self) -> bool:
         return re.fullmatch(r"\[[^]]*\]", self.pattern) is not None
+
+    def has_group_for_re2(self, group: int | None) -> bool:
+        return group in range(min(self.groups, _LAST_GROUP) + 1)
 
 
 class _NotForRe2(Exception):
@@ -59,6 +66,7 @@ class _Translator(Reader):
         self._names: dict[str, int] = {}
         self._highest_reference = 0
         self._depth = 0
+        self._is_greedy = True
         self.hazards: set[str] = set()
 
     def translate(self) -> Translation:
@@ -70,7 +78,9 @@ class _Translator(Reader):
             # In Java, a reference to a group that is not there merely fails to match.
             text = f"(?:{text})|(?!){'()' * (self._highest_reference - self._groups)}"
         hazard = "|".join(sorted(self.hazards))
-        return Translation(text, whole.can_be_empty, whole.plain, self._groups, self._names, hazard)
+        is_greedy = self._is_greedy and not self._highest_reference and r"\G" not in text
+        may_prefer_empty = whole.can_be_empty and not is_greedy
+        return Translation(text, whole.can_be_empty, whole.plain, self._groups, self._names, hazard, may_prefer_empty)
 
     def _alternatives(self) -> Piece:
         choices = [self._sequence()]
@@ -78,6 +88,7 @@ class _Translator(Reader):
             choices.append(self._sequence())
         if len(choices) == 1:
             return choices[0]
+        self._is_greedy &= not any(choice.can_be_empty for choice in choices[:-1])
         return self._joined("|", choices, any(choice.can_be_empty for choice in choices))
 
     def _sequence(self) -> Piece:
@@ -114,6 +125,7 @@ class _Translator(Reader):
         else:
             return piece
         mode = self.take("") if self.peek() in ("?", "+") else ""
+        self._is_greedy &= mode != "?" and not piece.can_be_empty
         # The engines disagree on what a group holds after a repetition that matched nothing.
         if mode == "+" or (piece.can_be_empty and most != 1):
             self.needs_backtracking()
@@ -319,3 +331,17 @@ def parse_replacement(replacement: str, pattern: Translation) -> list[str | int]
         else:
             parts.append(escaped or other)
     return [part for part in parts if part != ""]
+
+
+def replacement_for_re2(replacement: str, pattern: Translation) -> str | None:
+    """None if it is invalid, or if RE2 would not replace every match as Java does."""
+    try:
+        parts = parse_replacement(replacement, pattern)
+    except ValueError:
+        return None
+    groups = [part for part in parts if isinstance(part, int)]
+    # RE2 skips an empty match that follows another match. That shows only if it would add text.
+    skips_matches = pattern.can_be_empty and len(groups) < len(parts) and not pattern.is_anchored
+    if skips_matches or not all(map(pattern.has_group_for_re2, groups)):
+        return None
+    return "".join(part.replace("\\", "\\\\") if isinstance(part, str) else f"\\{part}" for part in parts)
