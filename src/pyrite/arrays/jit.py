@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import zlib
 from collections.abc import Callable
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-import numba
 import numpy as np
 from numba.extending import register_jitable
+
+from pyrite.native.compiling import compiled
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -42,10 +42,7 @@ def jit_part(function: F) -> F:
 def _compiled(function: F, fastmath: object) -> F:
     # Numba names the code on disk by this, and by itself would notice changes only in the kernel's own file.
     function.__qualname__ += _digest_of(Path(function.__code__.co_filename).parent)
-    kernel = numba.njit(function, nogil=True, fastmath=fastmath, **_OPTIONS)
-    with suppress(RuntimeError):  # With no folder that it may write to, each program compiles for itself.
-        kernel.enable_caching()
-    return cast(F, kernel)
+    return cast(F, compiled(function, fastmath=fastmath, **_OPTIONS))
 
 
 @cache

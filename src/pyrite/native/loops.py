@@ -14,6 +14,7 @@ import numpy as np
 import pyarrow as pa
 
 from pyrite.native.buffers import bitmap, slots
+from pyrite.native.compiling import compiled
 
 _INTERPRETED_SECONDS = 0.1
 # A batch with so many bytes would take longer than that alone.
@@ -42,12 +43,7 @@ class Loop:
 
     @cached_property
     def _compiled(self) -> Any:
-        import numba
-
-        try:
-            return numba.njit(self._function, cache=True, nogil=True)
-        except RuntimeError:  # There is no folder in which to keep the code.
-            return numba.njit(self._function, nogil=True)
+        return compiled(self._function)
 
 
 def units(texts: pa.Array, bits: int = 8) -> tuple[np.ndarray, np.ndarray]:

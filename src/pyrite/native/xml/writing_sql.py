@@ -76,8 +76,7 @@ class _Writer:
         if isinstance(kind, t.StructType) and _has_only_children(kind, options) and depth < _MOST_LEVELS:
             fields = [field_of(value, n) for n in range(len(kind))]
             return [unless_null([value], self.struct(name, fields, kind, depth, self._newline(depth)))]
-        may_have_exponent = isinstance(kind, t.DecimalType) and kind.scale > 6
-        if may_have_exponent or not isinstance(kind, t.StringType | t.NumericType | t.BooleanType | t.DatetimeType):
+        if not isinstance(kind, t.StringType | t.NumericType | t.BooleanType | t.DatetimeType):
             written = row_kernel(_child, t.STRING, (value, kind), constants=(name, kind, options, depth))
             return [f"{quote(self._newline(depth))} || {written}"]
         opening, closing = f"{self._newline(depth)}<{writing.checked(name, options)}>", f"</{name}>"
@@ -90,7 +89,7 @@ class _Writer:
         if times.pattern(kind):
             return let(_escaped, times.format_sql(value, kind))
         is_timestamp = isinstance(kind, t.TimestampType | t.TimestampNTZType)
-        return times.format_sql(value, kind) if is_timestamp else to_text(value, kind, times.zone)
+        return times.format_sql(value, kind) if is_timestamp else to_text(value, kind, times.zone, exponents=True)
 
 
 def _child(name: str, kind: t.DataType, options: XmlOptions, depth: int, value: Any) -> str:

@@ -83,15 +83,17 @@ class Store:
 
     def __init__(self, options: Options) -> None:
         self.options = options
+        self.table_name = options.text("path", "")
+        """A store that names its table by other options sets it."""
 
     @property
     def table(self) -> Hashable:
         """Equal for all stores that reach the same data. A write to one makes the caches of the others stale."""
-        return self.name, self.options.find("path")
+        return self.name, self.table_name
 
     def describe(self) -> str:
         """For `explain` and errors. Secrets among the options are taken out of it."""
-        return f"{self.name} {self.options.text('path', '')}".rstrip()
+        return f"{self.name} {self.table_name}".rstrip()
 
     def source(self, given: t.StructType | None) -> Source:
         """Override this in place of `schema` and `splits` if DuckDB can read the data by itself."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ssl
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from itertools import pairwise
@@ -75,8 +75,8 @@ class Cassandra(Store):
     def __init__(self, options: Options) -> None:
         settings = {key: value for key, value in options.settings.items() if key.startswith(_PREFIX)}
         super().__init__(Options(settings | options.values, options.semantics))
-        self._keyspace, self._table_name = self.required("keyspace"), self.required("table")
-        self._name = f"{protect_name(self._keyspace)}.{protect_name(self._table_name)}"
+        self._keyspace, self._bare_name = self.required("keyspace"), self.required("table")
+        self.table_name = f"{protect_name(self._keyspace)}.{protect_name(self._bare_name)}"
         for name in ("connection.config.cloud.path", "connection.ssl.trustStore.path", "output.timestamp"):
             self.options.only(_PREFIX + name)
         for name in ("output.ifNotExists", "connection.ssl.clientAuth.enabled"):
@@ -84,13 +84,6 @@ class Cassandra(Store):
         for name in self.options.values:
             if name.startswith(("writetime", "ttl.", "cluster")):
                 self.options.only(name)
-
-    @property
-    def table(self) -> Hashable:
-        return self.name, self._name
-
-    def describe(self) -> str:
-        return f"cassandra {self._name}"
 
     @contextmanager
     def _session(self, direction: str = "input") -> Iterator[Any]:
@@ -119,9 +112,9 @@ class Cassandra(Store):
             yield session
 
     def _described(self, session: Any) -> _Table:
-        columns = session.prepare(f"SELECT * FROM {self._name}").result_metadata
+        columns = session.prepare(f"SELECT * FROM {self.table_name}").result_metadata
         keyspace = session.cluster.metadata.keyspaces[self._keyspace]
-        metadata = (keyspace.tables | keyspace.views)[self._table_name]
+        metadata = (keyspace.tables | keyspace.views)[self._bare_name]
         return _Table({name: cql for _, _, name, cql in columns}, [column.name for column in metadata.partition_key])
 
     def schema(self, given: t.StructType | None) -> t.StructType:
@@ -162,7 +155,7 @@ class Cassandra(Store):
     def _read(self, columns: t.StructType, split: _Split) -> Iterator[pa.RecordBatch]:
         names = ", ".join(map(protect_name, columns.names))
         with self._session() as session:
-            statement = session.prepare(f"SELECT {names} FROM {self._name} WHERE {split.condition}")
+            statement = session.prepare(f"SELECT {names} FROM {self.table_name} WHERE {split.condition}")
             types = [cql for *_, cql in statement.result_metadata]
             # Iterating over a result fetches its further pages.
             rows = (row for parameters in split.parameters for row in session.execute(statement, parameters))
@@ -172,17 +165,17 @@ class Cassandra(Store):
         with self._session() as session:
             types = self._described(session).types
             if unknown := [name for name in schema.names if name not in types]:
-                message = f"The table {self._name} has no column `{unknown[0]}`."
+                message = f"The table {self.table_name} has no column `{unknown[0]}`."
                 raise AnalysisException(message, "COLUMN_NOT_DEFINED_IN_TABLE")
             if any(cql.typename == "counter" for cql in types.values()):
                 raise not_implemented("writing Cassandra's counters")
             if mode is SaveMode.OVERWRITE:
                 if not self.options.flag("confirm.truncate"):
                     raise AnalysisException("Overwriting first empties the table. Set confirm.truncate to allow that.")
-                session.execute(f"TRUNCATE {self._name}")
+                session.execute(f"TRUNCATE {self.table_name}")
             elif mode is not SaveMode.APPEND:
                 # The result's `one` would look only at the first page, which may be empty.
-                has_rows = any(session.execute(f"SELECT * FROM {self._name} LIMIT 1"))
+                has_rows = any(session.execute(f"SELECT * FROM {self.table_name} LIMIT 1"))
                 if has_rows and self.leaves_alone(mode):
                     return None
         return _RowSink(self, schema.names)

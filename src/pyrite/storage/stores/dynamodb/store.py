@@ -53,18 +53,11 @@ class DynamoDb(Store):
 
     def __init__(self, options: Options) -> None:
         super().__init__(options)
-        self._table = self.required("tableName", "dynamodb.input.tableName", "dynamodb.output.tableName", "path")
+        self.table_name = self.required("tableName", "dynamodb.input.tableName", "dynamodb.output.tableName", "path")
         for name in ("roleArn", "providerClassName", "indexName", "dynamodb.sts.roleArn"):
             options.only(name)
         for name in ("update", "delete"):
             options.only(name, "false")
-
-    @property
-    def table(self) -> Hashable:
-        return self.name, self._table
-
-    def describe(self) -> str:
-        return f"dynamodb {self._table}"
 
     def _client(self) -> closing[Any]:
         session = boto3.Session(**{name: self.options.find(option) for name, option in _CLIENT_OPTIONS.items()})
@@ -74,7 +67,7 @@ class DynamoDb(Store):
     @cached_property
     def _description(self) -> dict[str, Any]:
         with self._client() as client:
-            return outwait_throttling(_THROTTLED_SECONDS, client.describe_table, TableName=self._table)["Table"]
+            return outwait_throttling(_THROTTLED_SECONDS, client.describe_table, TableName=self.table_name)["Table"]
 
     @property
     def _keys(self) -> dict[str, str]:
@@ -86,7 +79,7 @@ class DynamoDb(Store):
     def _items(self, request: Request) -> Iterator[items.Value]:
         """A page may be empty although there are later items."""
         is_consistent = self.options.flag("stronglyConsistentReads", True)
-        request = request | {"TableName": self._table, "ConsistentRead": is_consistent}
+        request = request | {"TableName": self.table_name, "ConsistentRead": is_consistent}
         with self._client() as client:
             read = client.query if "KeyConditionExpression" in request else client.scan
             while True:
@@ -160,7 +153,9 @@ class DynamoDb(Store):
         if mode is SaveMode.OVERWRITE:
             raise not_implemented('overwriting a DynamoDB table (the mode "append" replaces items by key)')
         if missing := [key for key in self._keys if key not in schema.names]:
-            raise AnalysisException(f"The table {self._table} has the key `{missing[0]}`, but no column is called so.")
+            raise AnalysisException(
+                f"The table {self.table_name} has the key `{missing[0]}`, but no column is called so."
+            )
         for field in schema:
             if not items.is_writable(field.dataType):
                 message = f"DynamoDB can't hold `{field.name}`, which is {t.sql_name(field.dataType)}."

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import partial
 from typing import Any
@@ -60,9 +60,9 @@ class HBase(Store):
         super().__init__(options)
         self._columns: list[Column] = []
         if "catalog" in options:
-            self._name, self._columns = options.parsed("catalog", parse_catalog, ("", self._columns))
+            self.table_name, self._columns = options.parsed("catalog", parse_catalog, ("", self._columns))
         else:
-            self._name = self.required("hbase.table", "catalog")
+            self.table_name = self.required("hbase.table", "catalog")
             self.required(_MAPPING)
             self._columns = options.parsed(_MAPPING, parse_mapping, self._columns)
         keys = [column for column in self._columns if column.cell is None]
@@ -75,13 +75,6 @@ class HBase(Store):
             options.only(name)
         self._host = self.required("hbase.thrift.host")
 
-    @property
-    def table(self) -> Hashable:
-        return self.name, self._name
-
-    def describe(self) -> str:
-        return f"hbase {self._name}"
-
     @contextmanager
     def _opened(self) -> Iterator[Any]:
         """The server drops a connection that is idle for a minute, so none may wait for the rest of the query."""
@@ -92,7 +85,7 @@ class HBase(Store):
             protocol="compact" if self.options.flag("hbase.regionserver.thrift.compact") else "binary",
         )
         with closing(connection):
-            yield connection.table(self._name)
+            yield connection.table(self.table_name)
 
     def schema(self, given: t.StructType | None) -> t.StructType:
         if given is not None:
@@ -103,7 +96,7 @@ class HBase(Store):
         with self._opened() as table:
             regions = table.regions()
         if not regions:
-            raise AnalysisException(f"There is no HBase table {self._name}.", "TABLE_OR_VIEW_NOT_FOUND")
+            raise AnalysisException(f"There is no HBase table {self.table_name}.", "TABLE_OR_VIEW_NOT_FOUND")
         # Regions give only the cuts, so that no key is missed while one of them is being split.
         hosts = {region["start_key"]: [region["server_name"].decode()] for region in regions if region["server_name"]}
         starts = sorted({b"", *hosts})
