@@ -84,6 +84,28 @@ def test_union_by_name_matches_nested_fields(spark):
     assert condition_of(lambda: left.unionByName(right)) == "UNRESOLVED_COLUMN_AMONG_FIELD_NAMES"
 
 
+def test_a_union_by_name_keeps_the_columns_of_its_first_frame(spark):
+    left = spark.range(2)
+    both = left.unionByName(spark.sql("SELECT 'x' AS s"), allowMissingColumns=True)
+    assert both.select(left.id + 1, "s").collect() == [(1, None), (2, None), (None, "x")]
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "SELECT array(id) AS x FROM range(1) GROUP BY ROLLUP (id)",
+        "SELECT transform(array(id), n -> n + 1) AS x FROM range(1) GROUP BY ROLLUP (id)",
+        "SELECT first(array(id)) OVER (ORDER BY id) AS x FROM range(1) GROUP BY CUBE (id)",
+        "WITH RECURSIVE r(x, n) AS (SELECT array(1), 0 UNION ALL SELECT array(int(NULL)), 1 FROM r WHERE n = 0) "
+        "SELECT x FROM r",
+    ],
+)
+def test_the_schema_allows_the_nulls_inside_a_value(spark, query):
+    frame = spark.sql(query)
+    assert ([None],) in frame.collect()
+    assert frame.schema["x"].dataType.containsNull
+
+
 def test_missing_values(spark):
     frame = spark.createDataFrame([(1, float("nan"), None), (None, 2.5, "a")], "i int, d double, s string")
     assert frame.fillna(7.9).collect() == [(1, 7.9, None), (7, 2.5, "a")]

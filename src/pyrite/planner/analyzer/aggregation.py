@@ -8,6 +8,7 @@ from pyrite.model import types as t
 from pyrite.model.errors import AnalysisException
 from pyrite.model.expressions import Alias, Attribute, Expr, Literal, Named, unaliased
 from pyrite.native.types import contains
+from pyrite.planner.analyzer.calls import retyped
 from pyrite.planner.analyzer.expressions import Resolver
 from pyrite.planner.analyzer.extraction import aggregates_in, extract, is_aggregate, refuse_special
 from pyrite.planner.analyzer.naming import shown
@@ -55,7 +56,7 @@ class Aggregation:
             if isinstance(part, Alias):
                 return None
             if isinstance(part, WindowCall):
-                call = part.call.map_children(lambda child: child.rewrite(visit))
+                call = with_children_rewritten(part.call)
                 return part.map_children(lambda child: call if child is part.call else child.rewrite(visit))
             if is_aggregate(part):
                 assert isinstance(part, Apply)
@@ -66,7 +67,12 @@ class Aggregation:
                 return part.replace(nullable=key.nullable) if isinstance(part, Attribute) else key
             if isinstance(part, Attribute):
                 raise self._not_grouped(part)
-            return None
+            return None if self._node.sets is None else with_children_rewritten(part)
+
+        def with_children_rewritten(part: Expr) -> Expr:
+            rewritten = part.map_children(lambda child: child.rewrite(visit))
+            # A key is NULL in the sets that lack it.
+            return rewritten if self._node.sets is None else retyped(self._resolver, part, rewritten)
 
         return expr.rewrite(visit)
 

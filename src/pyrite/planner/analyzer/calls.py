@@ -12,7 +12,7 @@ from pyrite.model.semantics import Semantics
 from pyrite.model.settings import Setting
 from pyrite.model.tree import new_id, node
 from pyrite.planner import constants
-from pyrite.planner.calls import Apply, Formula, as_literal
+from pyrite.planner.calls import Apply, Cast, Formula, as_literal
 from pyrite.planner.functions.parameters import NO_DEFAULT, Parameter, cast_to, mismatch, parameter, to_common
 from pyrite.planner.functions.registry import FUNCTIONS, Function, Kind
 from pyrite.planner.parser import parse_expression
@@ -99,7 +99,30 @@ def bind(resolver: Resolver, function: Function, name: str, args: Sequence[Expr]
         args = function.takes(args, semantics)
     else:
         args = _match(name.lstrip("$"), [parameter(takes) for takes in function.takes], args, semantics)
-    call = Apply(function, name, tuple(args), t.VOID, True, semantics, **modifiers)
+    return _typed(resolver, Apply(function, name, tuple(args), t.VOID, True, semantics, **modifiers))
+
+
+def retyped(resolver: Resolver, old: Expr, new: Expr) -> Expr:
+    """`new` is `old` with other children, which may be NULL where those could not. So then may its result."""
+    pairs = list(zip(old.children, new.children, strict=True))
+    is_wider = any(before.type != after.type for before, after in pairs)
+    if not is_wider and all(before.nullable == after.nullable for before, after in pairs):
+        return new
+    if isinstance(new, Cast):
+        return new.replace(
+            type=new.type.toNullable() if is_wider else new.type, nullable=old.nullable or new.child.nullable
+        )
+    if not isinstance(new, Apply):
+        return new
+    call = _typed(resolver, new) if new.function.returns is not None or new.function.formula else new
+    kind = call.type.toNullable() if is_wider and call.type == old.type else call.type
+    # A lambda's parameters keep what they were declared as.
+    has_lambda = any(isinstance(arg, Lambda) for arg in call.args)
+    return call.replace(type=kind, nullable=old.nullable or _is_nullable(call) or (is_wider and has_lambda))
+
+
+def _typed(resolver: Resolver, call: Apply) -> Apply:
+    function, semantics = call.function, call.semantics
     formula = _formula(resolver, call) if function.formula else None
     kind = function.returns(call) if callable(function.returns) else function.returns
     if formula is not None:

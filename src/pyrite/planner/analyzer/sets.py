@@ -147,7 +147,10 @@ def _recursive(analyzer: Analyzer, definition: q.Definition) -> Plan | None:
     if not body.keeps_duplicates:
         raise AnalysisException("A recursive query needs UNION ALL.", "UNION_NOT_SUPPORTED_IN_RECURSIVE_CTE")
     combine("UNION", True, anchor, step, analyzer.semantics)
-    step = with_types(step, [column.type for column in anchor.output], analyzer.semantics)
+    kinds = [
+        a.type if a.type == b.type else a.type.toNullable() for a, b in zip(anchor.output, step.output, strict=True)
+    ]
+    anchor, step = (with_types(part, kinds, analyzer.semantics) for part in (anchor, step))
     limit = definition.max_levels or RECURSION_LIMIT.get(analyzer.semantics.settings)
     columns = [
         Attribute.new(a.field).replace(nullable=a.nullable or b.nullable)

@@ -150,7 +150,7 @@ def aggregate(generator: Generator, plan: p.Aggregate, need: Need) -> Relation:
         child = generator.numbered(child)  # A sort key made of another is twice as long.
     inputs = Operands(generator, child, [arg for call in calls.values() for arg in call.children], plan.keys)
     relation, keys = inputs.relation, list(map(inputs.key, plan.keys))
-    columns = {key.id: sql for key, sql in zip(plan.keys, keys, strict=True)}
+    columns = {key.id: _unsigned_zero(sql, key.type) for key, sql in zip(plan.keys, keys, strict=True)}
     result = Relation(relation.source, columns)
     result.conditions = relation.conditions
     states = {
@@ -165,6 +165,11 @@ def aggregate(generator: Generator, plan: p.Aggregate, need: Need) -> Relation:
     if not plan.keys:
         result.hide("count(*)")
     return finished(result.nested(_group_by(plan, keys)), states)
+
+
+def _unsigned_zero(sql: str, kind: t.DataType) -> str:
+    """The two zeros of floats are one group. Its key is the positive one, whichever came first."""
+    return f"({sql} + 0)" if isinstance(kind, t.FloatType | t.DoubleType) else sql
 
 
 def _group_by(plan: p.Aggregate, keys: list[str]) -> str:
@@ -187,9 +192,11 @@ def distinct(generator: Generator, plan: p.Distinct, need: Need) -> Relation:
     if is_whole_row and not keeps_order:
         relation = generator.relation(plan.child, Need())
         relation.keep(keys)
-        return relation.nested(distinct=True)
-    relation = generator.relation(plan.child, Need(Order.KEYS))
-    relation = relation.with_plain([*keys, *relation.hidden_ids])
-    relation = relation.nested(f"QUALIFY {relation.row_number([relation.columns[key] for key in keys])} = 1")
-    relation.order = relation.order if keeps_order else []
+        relation = relation.nested(distinct=True)
+    else:
+        relation = generator.relation(plan.child, Need(Order.KEYS))
+        relation = relation.with_plain([*keys, *relation.hidden_ids])
+        relation = relation.nested(f"QUALIFY {relation.row_number([relation.columns[key] for key in keys])} = 1")
+        relation.order = relation.order if keeps_order else []
+    relation.columns |= {key.id: _unsigned_zero(relation.columns[key.id], key.type) for key in plan.keys}
     return relation

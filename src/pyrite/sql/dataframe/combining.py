@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from pyrite.model import types as t
 from pyrite.model.errors import AnalysisException, suggestion
-from pyrite.model.expressions import Expr, Literal
+from pyrite.model.expressions import Attribute, Expr, Literal
 from pyrite.planner import queries as q
 from pyrite.planner import syntax as s
 from pyrite.planner.explain import written
@@ -127,7 +127,9 @@ class _ByName:
         for field in want:
             kind = field.dataType.toNullable()
             value, own = given.get(self.fold(field.name), (Literal(None, kind), kind))
-            items.append(s.As(self._value(value, own, field.dataType), (field.name,)))
+            value = self._value(value, own, field.dataType)
+            is_kept = isinstance(value, Attribute) and value.name == field.name
+            items.append(value if is_kept else s.As(value, (field.name,)))
         return items
 
     def _value(self, value: Expr, have: t.DataType, want: t.DataType) -> Expr:

@@ -83,3 +83,8 @@ SELECT g, var_pop(x), stddev(x), skewness(x), kurtosis(x), covar_pop(x, g), regr
 SELECT round(stddev(x), 5), round(skewness(x), 5), round(kurtosis(x), 5) FROM (SELECT 1e9 + n AS x FROM marks);
 -- schema: round(stddev(x), 5) double, round(skewness(x), 5) double, round(kurtosis(x), 5) double
 -- row: 2.67261, 0.74132, -0.3748
+
+-- case: an infinity in the last row
+SELECT covar_pop(a, b), covar_samp(b, a), regr_sxy(a, b) FROM VALUES (1d, 1d), (2d, 1d), (0d, double('inf')) v(a, b);
+-- schema: covar_pop(a, b) double, covar_samp(b, a) double, regr_sxy(a, b) double
+-- row: nan, nan, nan

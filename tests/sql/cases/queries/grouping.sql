@@ -154,3 +154,41 @@ GROUP BY EXISTS (SELECT 1 FROM t u WHERE u.i = t.i + 1), (SELECT max(i) FROM t u
 -- case: a count of a table's star
 SELECT count(t.*) FROM VALUES (1, NULL) t(a, b);
 -- error: INVALID_USAGE_OF_STAR_WITH_TABLE_IDENTIFIER_IN_COUNT
+
+-- case: a negative zero as a key
+SELECT string(d), string(f), count(*) FROM (SELECT -0.0d * n AS d, float(-0.0d * n) AS f FROM VALUES (1), (-1) v(n)) GROUP BY d, f;
+-- schema: d string not null, f string not null, count(1) bigint not null
+-- row: '0.0', '0.0', 2
+
+-- case: a distinct negative zero
+SELECT string(d) FROM (SELECT DISTINCT -0.0d * n AS d FROM VALUES (1), (-1) v(n));
+-- schema: d string not null
+-- row: '0.0'
+
+-- case: a negative zero in a rollup
+SELECT string(d), count(*) FROM (SELECT -0.0d * n AS d FROM VALUES (1), (2) v(n)) GROUP BY ROLLUP (d);
+-- schema: d string, count(1) bigint not null
+-- row: '0.0', 2
+-- row: None, 2
+
+-- case: what is computed from a key of a rollup may be NULL
+SELECT k + 1, upper(s), coalesce(s, 'all'), isnull(k), array(k), named_struct('a', k).a, concat(array(0), array(k)), nvl(k, 0), nullif(k, 2), concat_ws('-', s, 'x'), if(k > 0, s, 'none'), k IN (1, 5) FROM VALUES (1, 'a') v(k, s) GROUP BY ROLLUP (k, s);
+-- schema: (k + 1) int, upper(s) string, coalesce(s, all) string not null, (k IS NULL) boolean not null, array(k) array<int> not null, named_struct(a, k).a int, concat(array(0), array(k)) array<int> not null, nvl(k, 0) int not null, nullif(k, 2) int, concat_ws(-, s, x) string not null, (IF((k > 0), s, none)) string, (k IN (1, 5)) boolean
+-- row: 2, 'A', 'a', False, [1], 1, [0, 1], 1, 1, 'a-x', 'a', True
+-- row: 2, None, 'all', False, [1], 1, [0, 1], 1, 1, 'x', None, True
+-- row: None, None, 'all', True, [None], None, [0, None], 0, None, 'x', 'none', None
+
+-- case: functions of a key of a cube that mind NULLs
+SELECT hash(k), array_contains(array(k), 2), array_max(array(k, 0)), transform(array(1), x -> x + k), array_join(array(s, 'z'), ','), to_json(struct(k)), struct(k, s), sort_array(array(1, k)), greatest(k, 0), array_distinct(array(k, k)), format_string('%s', s), string(array(k)) FROM VALUES (1, 'a') v(k, s) GROUP BY CUBE (k, s);
+-- schema: hash(k) int not null, array_contains(array(k), 2) boolean, array_max(array(k, 0)) int, transform(array(1), lambdafunction((namedlambdavariable() + k), namedlambdavariable())) array<int> not null, array_join(array(s, z), ,) string not null, to_json(struct(k)) string, struct(k, s) struct<k:int,s:string> not null, sort_array(array(1, k), true) array<int> not null, greatest(k, 0) int not null, array_distinct(array(k, k)) array<int> not null, format_string(%s, s) string not null, array(k) string not null
+-- row: -559580957, False, 1, [2], 'a,z', '{"k":1}', (1, 'a'), [1, 1], 1, [1], 'a', '[1]'
+-- row: -559580957, False, 1, [2], 'z', '{"k":1}', (1, None), [1, 1], 1, [1], 'null', '[1]'
+-- row: 42, None, 0, [None], 'a,z', '{}', (None, 'a'), [None, 1], 0, [None], 'a', '[null]'
+-- row: 42, None, 0, [None], 'z', '{}', (None, None), [None, 1], 0, [None], 'null', '[null]'
+
+-- case: a key that is an expression may be NULL too
+SELECT abs(k % 2) AS a, lag(k % 2 + 1, 0) OVER (ORDER BY k % 2) AS b, explode(array(k % 2)) AS c FROM VALUES (1), (2) v(k) GROUP BY GROUPING SETS ((k % 2), ());
+-- schema: a int, b int, c int
+-- row: 0, 1, 0
+-- row: 1, 2, 1
+-- row: None, None, None

@@ -155,14 +155,14 @@ _PAIRS = [
     Part("regr_sxx", merge="sum({4}) + " + _between("{2}", "{2}")),
     Part("regr_sxy", merge="sum({5}) + " + _between("{1}", "{2}")),
 ]
-# The same, by name. Zero times a mean is NaN for a single value that is not finite.
+# The same, by name. Zero times a mean is NaN where a value is not finite, as Spark's result is.
 _PAIR_NAMES = {
     "n": "CAST({0} AS BIGINT)",
     "mean_y": "{1}",
     "mean_x": "{2}",
     "syy": "({3} + 0 * {1})",
     "sxx": "({4} + 0 * {2})",
-    "sxy": "{5}",
+    "sxy": "({5} + 0 * {1} + 0 * {2})",
 }
 
 

@@ -198,7 +198,7 @@ class _RowSink(Sink):
 
     def write(self, batches: Iterator[pa.RecordBatch]) -> None:
         options, names = self._store.options, self._names
-        insert = f"INSERT INTO {self._store._name} ({', '.join(map(protect_name, names))})"
+        insert = f"INSERT INTO {self._store.table_name} ({', '.join(map(protect_name, names))})"
         insert += f" VALUES ({', '.join('?' * len(names))})"
         if seconds := options.parsed("ttl", int, options.parsed(f"{_PREFIX}output.ttl", int, 0)):
             insert += f" USING TTL {seconds}"

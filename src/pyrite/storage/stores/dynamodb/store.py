@@ -220,7 +220,7 @@ class _ItemSink(Sink):
 
     def _put(self, client: Any, some: Sequence[items.Value]) -> None:
         """A busy table takes only some of the items, and gives the rest back. If it takes none, it raises."""
-        table = self._store._table
+        table = self._store.table_name
         requests = [{"PutRequest": {"Item": item}} for item in some]
         pause = 0.05
         while requests:
