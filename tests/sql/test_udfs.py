@@ -121,6 +121,26 @@ def test_functions_stand_in_every_clause(either):
     assert either.range(1).select(F.call_udf("half", "id")).columns == ["Half(id)"]
 
 
+def test_a_function_names_its_column_as_spark_does(spark):
+    spark.udf.register("f", lambda x: x, "double")
+    rows = spark.createDataFrame([(1, "x")], "a int, s string")
+    names = {
+        "f(cast(a AS long) + 1)": "f((cast(a as bigint) + 1))",
+        "f(try_cast(a AS string))": "f(try_cast(a as string))",
+        "f(cast(array(a) AS array<string>))": "f(cast(array(a) as array<string>))",
+        "f(x => cast(a AS double))": "f(x => cast(a as double))",
+        "sum(f(cast(a AS double)))": "sum(f(cast(a as double)))",
+        "f(s IS NULL OR a > 1)": "f((isnull(s) OR (a > 1)))",
+        "f(a IS NOT NULL)": "f(isnotnull(a))",
+        "f(a != 1)": "f(NOT (a = 1))",
+        "f(a NOT IN (1, 2))": "f(NOT a IN (1,2))",
+        "f(-a)": "f(-a)",
+        "f(startswith(s, s))": "f(StartsWith(s, s))",
+        "f(DATE '2020-01-02')": "f(2020-01-02)",
+    }
+    assert {call: rows.selectExpr(call).columns[0] for call in names} == names
+
+
 def test_a_function_sees_only_the_rows_that_reach_it(either):
     inverse = F.udf(lambda n: 12 // n, "long")
     numbers, n = either.range(4), F.col("id")

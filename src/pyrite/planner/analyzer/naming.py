@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pyrite.model import datetimes
 from pyrite.model import types as t
 from pyrite.model.expressions import (
     Alias,
@@ -17,9 +18,22 @@ from pyrite.model.expressions import (
 from pyrite.native.casts import Mode
 from pyrite.native.casts.to_text import literal_text
 from pyrite.planner.calls import Apply, Cast, Folded, FrameBound, Subquery, VariableValue, WindowCall
-from pyrite.planner.functions.registry import fill
+from pyrite.planner.functions.registry import Lowering, fill
 from pyrite.planner.plans import Plan
+from pyrite.planner.python.calls import is_python
 from pyrite.planner.syntax import Keyword
+
+# In the arguments of a Python function, Spark writes calls as in its plans. These differ from their SQL.
+_AS_IN_PLANS: dict[str, Lowering] = {
+    "isnull": "isnull({0})",
+    "isnotnull": "isnotnull({0})",
+    "not": "NOT {0}",
+    "negative": "-{0}",
+    "in": lambda _, value, *options: f"{value} IN ({','.join(options)})",
+    "contains": "Contains({args})",
+    "startswith": "StartsWith({args})",
+    "endswith": "EndsWith({args})",
+}
 
 
 def shown(expr: Expr, zone: str = "UTC") -> str:
@@ -58,12 +72,35 @@ def shown(expr: Expr, zone: str = "UTC") -> str:
     raise AssertionError(expr)
 
 
-def _call(call: Apply) -> str:
-    args = [shown(arg, call.zone) for arg in call.args]
+def _as_in_plans(expr: Expr, zone: str) -> str:
+    match expr:
+        case Apply():
+            return _call(expr, as_in_plans=True)
+        case Literal(type=t.DateType()) if expr.value is not None:
+            return datetimes.format_date(expr.value)
+        case Folded():
+            return _as_in_plans(expr.written.body, zone)
+        case Cast(implicit=True) | Binding():
+            return _as_in_plans(expr.child, zone)
+        case Cast():
+            word = "try_cast" if expr.mode is Mode.TRY else "cast"
+            return f"{word}({_as_in_plans(expr.child, zone)} as {expr.type.simpleString()})"
+        case Keyword():
+            return f"{expr.name} => {_as_in_plans(expr.child, zone)}"
+    return shown(expr, zone)
+
+
+def _call(call: Apply, as_in_plans: bool = False) -> str:
+    is_users = is_python(call)
+    show = _as_in_plans if as_in_plans or is_users else shown
+    args = [show(arg, call.zone) for arg in call.args]
     if call.distinct and args:
         args[0] = f"DISTINCT {args[0]}"
     args += [shown(key.child, call.zone) for key in call.within_group]
-    text = fill(call.function.shown, call, *args) if call.function.shown else f"{call.name}({', '.join(args)})"
+    template = call.function.shown
+    if as_in_plans and not is_users:
+        template = _AS_IN_PLANS.get(call.function.name, template)
+    text = fill(template, call, *args) if template else f"{call.name}({', '.join(args)})"
     return text if call.filter is None else f"{text} FILTER (WHERE {shown(call.filter, call.zone)})"
 
 
