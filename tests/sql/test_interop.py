@@ -1,4 +1,5 @@
 import datetime as dt
+import random
 from collections import namedtuple
 from decimal import Decimal
 from types import SimpleNamespace
@@ -149,3 +150,40 @@ def test_arrow_schemas(spark):
     assert arrow.types == [pa.list_(pa.timestamp("us", "UTC")), pa.timestamp("us")]
     assert from_arrow_schema(arrow) == schema
     assert spark.createDataFrame(arrow.empty_table()).schema[0] == schema[0]
+
+
+def test_nested_values_of_many_lengths_keep_their_rows(spark):
+    rng = random.Random(3)
+
+    def some(make):
+        return None if rng.random() < 0.2 else [make() for _ in range(rng.randrange(4))]
+
+    def entry():
+        numbers = some(lambda: rng.choice([None, rng.randrange(99)]))
+        return rng.choice([None, (numbers, (numbers and {str(n): some(rng.random) for n in numbers}) or None)])
+
+    rows = [(some(entry),) for _ in range(300)]
+    schema = "a array<struct<numbers:array<int>,named:map<string,array<double>>>>"
+    for data in (rows, spark.sparkContext.parallelize(rows, 3)):
+        assert spark.createDataFrame(data, schema).collect() == rows
+
+
+@pytest.mark.parametrize(
+    ("kind", "good", "bad", "message"),
+    [
+        ("array<array<int>>", [[1]], [[2], [3, "x"]], "An element of An element of The field `c` is int"),
+        ("array<tinyint>", [1], [2, 200], "can't hold 200"),
+        ("map<int,int>", {1: 1}, {2: 2, None: 3}, "A key of The field `c` is not nullable"),
+        ("array<struct<a:int,b:int>>", [(1, 2)], [(1, 2), (3,)], "1 values, but the schema has 2"),
+    ],
+)
+def test_a_bad_nested_value_among_good_ones_is_refused(spark, kind, good, bad, message):
+    with pytest.raises((PySparkTypeError, PySparkValueError), match=message):
+        spark.createDataFrame([(good,), (None,), (bad,), (good,)], f"c {kind}")
+
+
+def test_later_changes_to_nested_input_do_not_show(spark):
+    numbers = [1.0, 2.0]
+    frame = spark.createDataFrame([([numbers],)], "a array<array<double>>")
+    numbers[0] = 9.0
+    assert frame.collect() == [([[1.0, 2.0]],)]

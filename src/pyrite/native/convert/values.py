@@ -6,6 +6,7 @@ import array
 import datetime as dt
 from collections.abc import Callable, Sequence
 from decimal import Decimal
+from itertools import chain, islice
 from operator import itemgetter, methodcaller
 from typing import Any
 
@@ -33,11 +34,12 @@ _ACCEPTED: list[tuple[Any, Any]] = [
     (t.NullType, ()),
 ]
 # Values of these classes are in their internal form already.
-_AS_THEY_ARE: dict[t.DataType, type] = {t.STRING: str, t.DOUBLE: float, t.BOOLEAN: bool, t.BINARY: bytes}
+_AS_THEY_ARE: dict[type, type] = {t.StringType: str, t.DoubleType: float, t.BooleanType: bool, t.BinaryType: bytes}
+_NESTED = (t.ArrayType, t.MapType, t.StructType, t.UserDefinedType)
 
 
-def converter(kind: t.DataType, nullable: bool, place: str, strict: bool) -> Convert:
-    """A value of the wrong class raises if `strict`; else it becomes NULL, as in Spark."""
+def _converter(kind: t.DataType, nullable: bool, place: str, strict: bool) -> Convert:
+    """A value of the wrong class raises if `strict`; else it becomes NULL, as in Spark. Its parts are not read."""
     accepted = next((classes for family, classes in _ACCEPTED if isinstance(kind, family)), object)
     convert = _for_accepted(kind, place, strict)
 
@@ -70,21 +72,7 @@ def _for_accepted(kind: t.DataType, place: str, strict: bool) -> Convert:
             return bytes
         case t.StringType():
             return as_text
-        case t.ArrayType():
-            element = converter(kind.elementType, kind.containsNull, f"An element of {place}", strict)
-            return lambda items: [element(item) for item in items]
-        case t.MapType():
-            key = converter(kind.keyType, False, f"A key of {place}", strict)
-            item = converter(kind.valueType, kind.valueContainsNull, f"A value of {place}", strict)
-            return lambda entries: {hashable(key(k)): item(v) for k, v in entries.items()}
-        case t.StructType():
-            fields = [converter(f.dataType, f.nullable, f"The field `{f.name}`", strict) for f in kind]
-            values_of = field_values(kind)
-            return lambda row: tuple([field(value) for field, value in zip(fields, values_of(row), strict=True)])
-        case t.UserDefinedType():
-            stored = converter(kind.sqlType(), True, place, strict=False)
-            return lambda value: stored(kind.serialize(value))
-    return kind.toInternal
+    return (lambda value: value) if isinstance(kind, _NESTED) else kind.toInternal
 
 
 def _integer(value: int, kind: t.IntegralType, place: str, strict: bool) -> int | None:
@@ -129,12 +117,15 @@ def field_values(schema: t.StructType) -> Callable[[Any], Sequence[Any]]:
 
 
 def convert_column(values: list[Any], field: t.StructField, strict: bool) -> list[Any]:
+    return _column(values, field.dataType, field.nullable, f"The field `{field.name}`", strict)
+
+
+def _column(values: list[Any], kind: t.DataType, nullable: bool, place: str, strict: bool) -> list[Any]:
     """Where the classes of the values show that they need no conversion, none is made."""
-    kind = field.dataType
     classes = set(map(type, values))
-    if field.nullable:
+    if nullable:
         classes.discard(type(None))
-    if classes <= {_AS_THEY_ARE.get(kind)}:
+    if classes <= {_AS_THEY_ARE.get(type(kind))}:
         return values
     if classes == {int} and isinstance(kind, t.IntegralType):
         present = list(filter(None, values)) or [0]
@@ -142,7 +133,30 @@ def convert_column(values: list[Any], field: t.StructField, strict: bool) -> lis
             return values
     if classes == {dt.date} and kind == t.DATE:
         return list(map({day: kind.toInternal(day) for day in set(values)}.__getitem__, values))
-    return list(map(converter(kind, field.nullable, f"The field `{field.name}`", strict), values))
+    values = list(map(_converter(kind, nullable, place, strict), values))
+    if not isinstance(kind, _NESTED):
+        return values
+    converted = iter(_nested([value for value in values if value is not None], kind, place, strict))
+    return [None if value is None else next(converted) for value in values]
+
+
+def _nested(values: list[Any], kind: t.DataType, place: str, strict: bool) -> list[Any]:
+    """The parts of all the values, none of which is NULL, are converted together as columns."""
+    if isinstance(kind, t.UserDefinedType):
+        return _column(list(map(kind.serialize, values)), kind.sqlType(), True, place, strict=False)
+    if isinstance(kind, t.StructType):
+        columns = convert_rows(values, kind, strict)
+        return list(zip(*columns, strict=True)) if columns else [()] * len(values)
+    if isinstance(kind, t.ArrayType):
+        given = list(chain.from_iterable(values))
+        elements = iter(_column(given, kind.elementType, kind.containsNull, f"An element of {place}", strict))
+        return [list(islice(elements, len(value))) for value in values]
+    assert isinstance(kind, t.MapType)
+    keys = _column(list(chain.from_iterable(values)), kind.keyType, False, f"A key of {place}", strict)
+    given = [item for value in values for item in value.values()]
+    items = _column(given, kind.valueType, kind.valueContainsNull, f"A value of {place}", strict)
+    entries = zip(map(hashable, keys), items, strict=True)
+    return [dict(islice(entries, len(value))) for value in values]
 
 
 def convert_rows(rows: Sequence[Any], schema: t.StructType, strict: bool) -> list[list[Any]]:
