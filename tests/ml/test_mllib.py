@@ -5,8 +5,10 @@ import pytest
 
 from pyrite.errors import IllegalArgumentException
 from pyrite.mllib import classification, regression
-from pyrite.mllib.linalg import Vectors
+from pyrite.mllib.feature import Normalizer, StandardScaler
+from pyrite.mllib.linalg import SparseVector, Vectors
 from pyrite.mllib.regression import LabeledPoint
+from pyrite.mllib.stat import Statistics
 from pyrite.mllib.util import LinearDataGenerator, MLUtils
 
 POINTS = [LabeledPoint(0, [1, 0, 0]), LabeledPoint(1, Vectors.sparse(3, {2: 2.5})), LabeledPoint(1, [0, 0.1, 1])]
@@ -77,3 +79,20 @@ def test_logistic_regression_learns_from_a_structured_streams_batches(spark, tmp
     ).start().awaitTermination()
     weights = learner.latestModel().weights.toArray()
     assert weights / np.linalg.norm(weights) == pytest.approx(np.array([2, -1]) / 5**0.5, abs=0.05)
+
+
+def test_dense_and_sparse_vectors_mix_in_an_rdd(spark, sc):
+    rng = np.random.default_rng(4)
+    matrix = rng.random((2500, 6)) * (rng.random((2500, 6)) < 0.4)
+    forms = [Vectors.dense, list, np.array, lambda row: Vectors.sparse(6, row.nonzero()[0], row[row != 0])]
+    vectors = [forms[rng.integers(4)](row) for row in matrix]
+    rdd = sc.parallelize(vectors, 2).union(sc.parallelize([], 1))
+    assert Statistics.colStats(rdd).mean() == pytest.approx(matrix.mean(axis=0))
+    scaled = StandardScaler().fit(rdd).transform(rdd).collect()
+    assert np.array([each.toArray() for each in scaled]) == pytest.approx(matrix / matrix.std(axis=0, ddof=1))
+    assert [isinstance(each, SparseVector) for each in scaled] == [isinstance(each, SparseVector) for each in vectors]
+
+
+def test_a_matrix_is_no_vector(spark):
+    with pytest.raises(IllegalArgumentException, match="one dimension"):
+        Normalizer().transform(np.ones((2, 2)))

@@ -5,31 +5,39 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import islice
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
+import pyarrow as pa
 
+from pyrite.engine.dataset import Dataset, Narrow, Partition
 from pyrite.ml.core.examples import Columns, Training
-from pyrite.ml.core.vector_arrays import VECTOR, Matrix, VectorArray, row_matrix
+from pyrite.ml.core.vector_arrays import VECTOR, Matrix, VectorArray, array_from, row_matrix
 from pyrite.ml.saving.metadata import DefaultParamsReader, write_metadata
 from pyrite.ml.saving.readwrite import MLWriter, active_session
 from pyrite.model import types as t
 from pyrite.model.errors import IllegalArgumentException
-from pyrite.model.vectors import Vector, as_vector
-from pyrite.native.arrow import array_of
+from pyrite.native.arrow import arrow_schema
+from pyrite.native.buffers import as_arrow
+from pyrite.planner.plans import Scan
 from pyrite.rdd.rdd import RDD
 from pyrite.sql import DataFrame
+from pyrite.storage.memory import DatasetRows
 
 if TYPE_CHECKING:
     from pyrite.rdd.context import SparkContext
 
 _BATCH_ROWS = 1024
+_FRAME_ROWS = 10_000
+
+
+def _schema(types: dict[str, t.DataType]) -> t.StructType:
+    return t.StructType([t.StructField(name, kind) for name, kind in types.items()])
 
 
 def rows_frame(rows: RDD[Any], **types: t.DataType) -> DataFrame:
     """Of an RDD of tuples."""
-    schema = t.StructType([t.StructField(name, kind) for name, kind in types.items()])
-    return active_session().createDataFrame(rows, schema, verifySchema=False)
+    return active_session().createDataFrame(rows, _schema(types), verifySchema=False)
 
 
 def numbers_frame(rows: RDD[Any], *names: str) -> DataFrame:
@@ -39,22 +47,49 @@ def numbers_frame(rows: RDD[Any], *names: str) -> DataFrame:
     return rows_frame(padded, **dict.fromkeys(names, t.DOUBLE))
 
 
+def in_batches(records: Iterable[Any], size: int = _BATCH_ROWS) -> Iterator[list[Any]]:
+    records = iter(records)
+    while batch := list(islice(records, size)):
+        yield batch
+
+
+class _ToArrow(NamedTuple):
+    """Unlike `createDataFrame`, it makes no Python number of a vector's values."""
+
+    columns_of: Callable[[list[Any]], list[pa.Array]]
+    schema: t.StructType
+
+    def compute(self, partition: Partition) -> Iterator[pa.RecordBatch]:
+        for batch in in_batches(partition.inputs[0](), _FRAME_ROWS):
+            yield pa.record_batch(self.columns_of(batch), schema=arrow_schema(self.schema))
+
+
+def _frame(rdd: RDD[Any], columns_of: Callable[[list[Any]], list[pa.Array]], **types: t.DataType) -> DataFrame:
+    schema, records = _schema(types), rdd._dataset
+    batches = Dataset(_ToArrow(columns_of, schema), records.num_partitions, [Narrow(records)], columnar=True)
+    return active_session()._frame(Scan.of(DatasetRows(batches, schema)))
+
+
 def vectors_frame(vectors: RDD[Any]) -> DataFrame:
     """With the column `features`, from vectors, lists, arrays or SciPy's sparse columns."""
-    return rows_frame(vectors.map(lambda vector: (as_vector(vector),)), features=VECTOR)
+    return _frame(vectors, _vector_columns, features=VECTOR)
+
+
+def _vector_columns(vectors: list[Any]) -> list[pa.Array]:
+    return [array_from(vectors)]
 
 
 def points_frame(points: RDD[Any] | DataFrame) -> DataFrame:
     """With the columns `label` and `features`. A DataFrame must have those already."""
-    if isinstance(points, DataFrame):
-        return points
+    return points if isinstance(points, DataFrame) else _frame(points, _point_columns, label=t.DOUBLE, features=VECTOR)
 
-    def as_row(point: Any) -> tuple[float, Vector]:
+
+def _point_columns(points: list[Any]) -> list[pa.Array]:
+    for point in points:
         if not hasattr(point, "features"):
             raise TypeError(f"The data must be an RDD of LabeledPoint, not of {type(point).__name__}.")
-        return float(point.label), as_vector(point.features)
-
-    return rows_frame(points.map(as_row), label=t.DOUBLE, features=VECTOR)
+    labels = np.array([float(point.label) for point in points])
+    return [as_arrow(labels), array_from(point.features for point in points)]
 
 
 def training(points: RDD[Any] | DataFrame) -> Training:
@@ -63,22 +98,18 @@ def training(points: RDD[Any] | DataFrame) -> Training:
 
 def stacked(vectors: Sequence[Any], size: int | None = None) -> Matrix:
     """A matrix of one vector or more."""
-    given = list(map(as_vector, vectors))
-    if all(hasattr(vector, "array") and len(vector) == size for vector in given):
-        return np.array([vector.toArray() for vector in given])
-    return VectorArray(array_of(list(map(VECTOR.serialize, given)), VECTOR), "features").matrix(size)
+    return VectorArray(array_from(vectors), "features").matrix(size)
 
 
 def over(x: Any, function: Callable[[Matrix], Any], size: int | None = None) -> Any:
     """For a vector, or for each in an RDD: what `function` gives for its row of a matrix, as a Python value."""
     if isinstance(x, RDD):
-        return x.mapPartitions(partial(_in_batches, function, size))
+        return x.mapPartitions(partial(_over_each, function, size))
     return _listed(function(row_matrix(x, size)))[0]
 
 
-def _in_batches(function: Callable[[Matrix], Any], size: int | None, vectors: Iterable[Any]) -> Iterator[Any]:
-    vectors = iter(vectors)
-    while batch := list(islice(vectors, _BATCH_ROWS)):
+def _over_each(function: Callable[[Matrix], Any], size: int | None, vectors: Iterable[Any]) -> Iterator[Any]:
+    for batch in in_batches(vectors):
         yield from _listed(function(stacked(batch, size)))
 
 

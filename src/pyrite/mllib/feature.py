@@ -7,7 +7,7 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import partial
-from itertools import islice
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -15,15 +15,14 @@ import pyarrow as pa
 
 from pyrite.engine.key_hashes import stable_hash
 from pyrite.ml import feature as ml
-from pyrite.ml.core.vector_arrays import VECTOR, VectorArray
+from pyrite.ml.core.vector_arrays import VectorArray, array_from
 from pyrite.ml.feature.mapping import normalized
 from pyrite.ml.feature.scaling import scaled, standardizer
 from pyrite.ml.feature.selecting import sliced
 from pyrite.mllib import common
-from pyrite.mllib.linalg import DenseVector, SparseVector, Vector, VectorUDT
+from pyrite.mllib.linalg import DenseVector, SparseVector, Vector
 from pyrite.mllib.word2vec import Word2Vec, Word2VecModel
 from pyrite.model.vectors import as_vector
-from pyrite.native.arrow import array_of, values_of
 from pyrite.rdd.rdd import RDD
 
 __all__ = [
@@ -42,13 +41,18 @@ __all__ = [
 
 Kernel = Callable[[VectorArray], pa.Array]
 
-_BATCH_ROWS = 1024
-
 
 def _applied(kernel: Kernel, vectors: Iterable[Any]) -> Iterator[Vector]:
-    stored, kind = (VECTOR.serialize(as_vector(vector)) for vector in vectors), VectorUDT()
-    while batch := list(islice(stored, _BATCH_ROWS)):
-        yield from map(kind.deserialize, values_of(kernel(VectorArray(array_of(batch, VECTOR), "features")), VECTOR))
+    for batch in common.in_batches(vectors):
+        yield from _objects(VectorArray(kernel(VectorArray(array_from(batch), "features")), "features"))
+
+
+def _objects(vectors: VectorArray) -> Iterator[Vector]:
+    """Each has a copy of its values, so that it may be changed, and does not keep the others alive."""
+    bounds = pairwise(vectors.starts.tolist())
+    for (start, end), is_sparse, size in zip(bounds, vectors.is_sparse.tolist(), vectors.sizes.tolist(), strict=True):
+        values = vectors.values[start:end].copy()
+        yield SparseVector(size, vectors.columns[start:end].copy(), values) if is_sparse else DenseVector(values)
 
 
 class VectorTransformer:

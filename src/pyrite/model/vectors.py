@@ -316,11 +316,13 @@ def _dense(value: Any) -> np.ndarray:
 
 def as_vector(value: Any) -> DenseVector | SparseVector:
     """From a vector, a sequence of numbers, or one of SciPy's sparse columns."""
+    if isinstance(value, DenseVector | SparseVector):
+        return value
     if hasattr(value, "tocsc"):
         require(value.shape[1] == 1, "A sparse matrix that stands for a vector must have one column.")
         column = value.tocsc().sorted_indices()
         return SparseVector(value.shape[0], column.indices, column.data)
-    return value if isinstance(value, DenseVector | SparseVector) else DenseVector(_dense(value))
+    return DenseVector(_dense(value))
 
 
 def _as_long_as(vector: Vector, other: Any) -> np.ndarray:

@@ -5,6 +5,7 @@ A matrix here has a row for each vector. It is a C-ordered `ndarray` of doubles,
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
@@ -19,6 +20,8 @@ from pyrite.native.buffers import as_arrow, bitmap, flags, slots
 from pyrite.storage.formats.arrays import offsets_of
 
 Matrix = Any
+_Lists = tuple[np.ndarray, np.ndarray]
+"""Where each list starts and the last ends, and all their items."""
 
 VECTOR = VectorUDT()
 _ARROW = arrow_type(VECTOR)
@@ -241,13 +244,32 @@ def vectors_of(
         filled = np.zeros(starts[-1])
         filled[np.repeat(starts[:-1], counts) + np.where(is_listed, ranks, columns)] = values
         values = filled
+    return _mixed_vectors(is_sparse, sizes, (listed_starts, listed), (starts, values), is_null)
+
+
+def _mixed_vectors(
+    is_sparse: np.ndarray, sizes: np.ndarray, indices: _Lists, values: _Lists, is_null: np.ndarray | None
+) -> pa.Array:
     fields = [
         as_arrow(np.where(is_sparse, SPARSE, DENSE).astype(np.int8)),
-        pa.Array.from_buffers(pa.int32(), count, [_bits(is_sparse), pa.py_buffer(sizes)]),
-        _lists(2, listed_starts, listed.astype(np.int32, copy=False), is_sparse),
-        _lists(3, starts, values.astype(np.float64, copy=False)),
+        pa.Array.from_buffers(pa.int32(), len(sizes), [_bits(is_sparse), pa.py_buffer(sizes)]),
+        _lists(2, indices[0], indices[1].astype(np.int32, copy=False), is_sparse),
+        _lists(3, values[0], values[1].astype(np.float64, copy=False)),
     ]
     return _structs(fields, is_null)
+
+
+def array_from(given: Iterable[Any]) -> pa.Array:
+    """Of one vector or more that users have passed, each in the form that it has."""
+    vectors = list(map(as_vector, given))
+    values = [vector.values for vector in vectors]
+    if any(each.ndim != 1 for each in values):
+        raise IllegalArgumentException("A vector must have one dimension, and one has more.")
+    is_sparse = np.array([isinstance(vector, SparseVector) for vector in vectors])
+    counts, sizes = np.array(list(map(len, values))), np.array(list(map(len, vectors)), np.int32)
+    listed = [vector.indices for vector in vectors if isinstance(vector, SparseVector)] or [np.empty(0, np.int32)]
+    listing = offsets_of(counts * is_sparse), np.concatenate(listed)
+    return _mixed_vectors(is_sparse, sizes, listing, (offsets_of(counts), np.concatenate(values)), None)
 
 
 def is_smaller_sparse(nonzeros: Any, size: Any) -> Any:
