@@ -10,7 +10,7 @@ from pathlib import Path
 
 import psutil
 import pytest
-from servers import free_port
+from servers import free_port, is_gone
 
 from pyrite import SparkContext
 from pyrite.errors import IllegalArgumentException, SparkRuntimeException
@@ -137,16 +137,12 @@ _UNTIL_KILLED = """
 """
 
 
-def have_ended(processes):
-    return not any(each.is_running() and each.status() != psutil.STATUS_ZOMBIE for each in processes)
-
-
 def test_a_killed_driver_leaves_nothing_on_the_nodes(cluster, submit, eventually):
     driver = submit(_UNTIL_KILLED, "--master", f"ray://{cluster.address}")
     executors = [psutil.Process(int(pid)) for pid in driver.stdout.readline().split()]
     assert len(executors) == 2 and any(node.files() for node in cluster.nodes)
     driver.kill()
-    eventually(lambda: have_ended(executors) and not any(node.files() for node in cluster.nodes))
+    eventually(lambda: all(map(is_gone, executors)) and not any(node.files() for node in cluster.nodes))
 
 
 def test_a_local_cluster_listens_on_loopback_and_ends_with_its_driver(submit, eventually):
@@ -157,7 +153,7 @@ def test_a_local_cluster_listens_on_loopback_and_ends_with_its_driver(submit, ev
     sockets = [each for process in [driver, *processes] for each in process.net_connections()]
     assert {each.laddr.ip.removeprefix("::ffff:") for each in sockets if each.status == "LISTEN"} == {"127.0.0.1"}
     driver.kill()
-    eventually(lambda: have_ended(processes) and not os.path.exists(folder))
+    eventually(lambda: all(map(is_gone, processes)) and not os.path.exists(folder))
 
 
 def test_a_local_cluster_keeps_what_ray_would_change(submit):

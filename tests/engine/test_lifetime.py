@@ -9,6 +9,7 @@ import textwrap
 
 import psutil
 import pytest
+from servers import is_gone
 
 PRELUDE = """
 import os, sys, time
@@ -34,13 +35,6 @@ def launch(tmp_path):
     for process in processes:
         process.kill()
         process.wait()
-
-
-def is_gone(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
 
 
 def test_a_script_needs_no_main_guard_and_leaves_nothing(launch, tmp_path):

@@ -7,6 +7,7 @@ import psutil
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from servers import is_gone
 
 from pyrite.errors import SparkRuntimeException
 
@@ -14,7 +15,7 @@ REPEAT = r"(\w)\w*\1$"
 
 
 def pool_processes():
-    children = [child for child in psutil.Process().children() if child.status() != psutil.STATUS_ZOMBIE]
+    children = [child for child in psutil.Process().children() if not is_gone(child)]
     return [child for child in children if "kernel_pool" in " ".join(child.cmdline())]
 
 

@@ -9,6 +9,8 @@ import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import psutil
+
 INSTALLED = Path(__file__).parents[2] / ".services"
 BIN = INSTALLED / "conda/bin"
 """minio, initdb and postgres."""
@@ -16,6 +18,13 @@ R_BIN = INSTALLED / "r/bin"
 NODE_BIN = INSTALLED / "node/node_modules/.bin"
 SPARK_JARS = INSTALLED / "jars/pyspark/jars"
 HOST = "127.0.0.1"
+
+
+def is_gone(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
 
 
 def free_port():
