@@ -187,3 +187,12 @@ def test_later_changes_to_nested_input_do_not_show(spark):
     frame = spark.createDataFrame([([numbers],)], "a array<array<double>>")
     numbers[0] = 9.0
     assert frame.collect() == [([[1.0, 2.0]],)]
+
+
+def test_a_user_type_may_define_its_own_equality(spark, point_type):
+    class ComparedType(type(point_type)):
+        def __eq__(self, other):  # This leaves the class with no hash.
+            return isinstance(other, ComparedType)
+
+    schema = T.StructType().add("one", ComparedType()).add("many", T.ArrayType(ComparedType()))
+    assert spark.createDataFrame([(1j, [2j, None])], schema).collect() == [(1j, [2j, None])]
