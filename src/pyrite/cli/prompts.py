@@ -7,10 +7,10 @@ import code
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from pyrite.model.batching import batched
 from pyrite.model.errors import ParseException, PySparkException
 from pyrite.model.version import SPARK_VERSION
 
@@ -69,7 +69,7 @@ def _run_script(spark: SparkSession, text: str) -> None:
     for statement in split_statements(text):
         frame = spark.sql(statement)
         lines = _lines(frame) if frame.columns else iter(())
-        while some := list(islice(lines, _LINES_AT_ONCE)):
+        for some in batched(lines, _LINES_AT_ONCE):
             print("\n".join(some))
 
 

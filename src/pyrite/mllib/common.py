@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
@@ -16,6 +15,7 @@ from pyrite.ml.core.vector_arrays import VECTOR, Matrix, VectorArray, array_from
 from pyrite.ml.saving.metadata import DefaultParamsReader, write_metadata
 from pyrite.ml.saving.readwrite import MLWriter, active_session
 from pyrite.model import types as t
+from pyrite.model.batching import batched
 from pyrite.model.errors import IllegalArgumentException
 from pyrite.native.arrow import arrow_schema
 from pyrite.native.buffers import as_arrow
@@ -27,7 +27,7 @@ from pyrite.storage.memory import DatasetRows
 if TYPE_CHECKING:
     from pyrite.rdd.context import SparkContext
 
-_BATCH_ROWS = 1024
+BATCH_ROWS = 1024
 _FRAME_ROWS = 10_000
 
 
@@ -47,12 +47,6 @@ def numbers_frame(rows: RDD[Any], *names: str) -> DataFrame:
     return rows_frame(padded, **dict.fromkeys(names, t.DOUBLE))
 
 
-def in_batches(records: Iterable[Any], size: int = _BATCH_ROWS) -> Iterator[list[Any]]:
-    records = iter(records)
-    while batch := list(islice(records, size)):
-        yield batch
-
-
 class _ToArrow(NamedTuple):
     """Unlike `createDataFrame`, it makes no Python number of a vector's values."""
 
@@ -60,7 +54,7 @@ class _ToArrow(NamedTuple):
     schema: t.StructType
 
     def compute(self, partition: Partition) -> Iterator[pa.RecordBatch]:
-        for batch in in_batches(partition.inputs[0](), _FRAME_ROWS):
+        for batch in batched(partition.inputs[0](), _FRAME_ROWS):
             yield pa.record_batch(self.columns_of(batch), schema=arrow_schema(self.schema))
 
 
@@ -109,7 +103,7 @@ def over(x: Any, function: Callable[[Matrix], Any], size: int | None = None) -> 
 
 
 def _over_each(function: Callable[[Matrix], Any], size: int | None, vectors: Iterable[Any]) -> Iterator[Any]:
-    for batch in in_batches(vectors):
+    for batch in batched(vectors, BATCH_ROWS):
         yield from _listed(function(stacked(batch, size)))
 
 

@@ -22,6 +22,7 @@ from pyrite.ml.feature.selecting import sliced
 from pyrite.mllib import common
 from pyrite.mllib.linalg import DenseVector, SparseVector, Vector
 from pyrite.mllib.word2vec import Word2Vec, Word2VecModel
+from pyrite.model.batching import batched
 from pyrite.model.vectors import as_vector
 from pyrite.rdd.rdd import RDD
 
@@ -43,7 +44,7 @@ Kernel = Callable[[VectorArray], pa.Array]
 
 
 def _applied(kernel: Kernel, vectors: Iterable[Any]) -> Iterator[Vector]:
-    for batch in common.in_batches(vectors):
+    for batch in batched(vectors, common.BATCH_ROWS):
         yield from _objects(VectorArray(kernel(VectorArray(array_from(batch), "features")), "features"))
 
 

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import chain
 from typing import Any, NamedTuple
 
 from pyrite.engine.codec import Packed, batches_of
 from pyrite.engine.dataset import Partition
 from pyrite.model import types as t
+from pyrite.model.batching import batched
 from pyrite.model.row import Row
 from pyrite.native.convert.values import convert_rows
 from pyrite.native.rows import rows_of
@@ -28,7 +29,7 @@ class RowsToArrow(NamedTuple):
     def _converted(self, records: Iterator[Any]) -> Iterator[Any]:
         from pyrite.native.arrow import batch_of
 
-        while rows := list(islice(records, _ROWS_PER_BATCH)):
+        for rows in batched(records, _ROWS_PER_BATCH):
             yield batch_of(convert_rows(rows, self.schema, self.strict), len(rows), self.schema)
 
 

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from pyrite.engine.dataset import Partition
+from pyrite.model.batching import batched
 from pyrite.native.batches import batch_from, groups, joined, resized
 from pyrite.native.buffers import as_arrow
 from pyrite.planner.python.function import Invocation
@@ -53,7 +54,7 @@ class AggregateGroups(NamedTuple):
     def compute(self, partition: Partition) -> Iterator[pa.RecordBatch]:
         aggregators = list(map(_Aggregator, self.calls))
         results = (self._reduce(group, aggregators) for group in groups(partition.inputs[0](), self.keys))
-        while some := list(islice(results, _GROUPS_PER_BATCH)):
+        for some in batched(results, _GROUPS_PER_BATCH):
             keys, *columns = map(list, zip(*some, strict=True))
             arrays = [each.library.from_values(values) for each, values in zip(aggregators, columns, strict=True)]
             yield batch_from([*joined(keys).columns, *arrays], len(some))

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby, islice
+from itertools import groupby
 from typing import Any
 
 import pyarrow as pa
 
 from pyrite.model import types as t
+from pyrite.model.batching import batched
 from pyrite.native.arrow import in_one_piece
 from pyrite.native.batches import batch_from
 from pyrite.native.convert.arrays import Array, external_type, to_internal, viewed
@@ -133,7 +134,7 @@ class Arrow(Library):
         for schema, alike in groupby(results, _small_schema):
             if schema is None:
                 yield from super().from_tables(alike)
-            while some := list(islice(alike, _TABLES_AT_ONCE)):
+            for some in batched(alike, _TABLES_AT_ONCE):
                 yield from super().from_tables([pa.concat_tables(some).combine_chunks()])
 
     def _external(self, schema: t.StructType) -> tuple[pa.Schema, list[pa.DataType]]:

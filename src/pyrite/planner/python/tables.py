@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import islice, repeat
+from itertools import repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from pyrite.engine.dataset import Partition
 from pyrite.model import types as t
+from pyrite.model.batching import batched
 from pyrite.native.arrow import arrow_type
 from pyrite.native.batches import batch_from, groups, resized
 from pyrite.native.buffers import as_arrow
@@ -103,7 +104,7 @@ class CallTableFunction(NamedTuple):
 
     def _beside(self, kept: pa.RecordBatch, results: Iterator[tuple[int, Any]]) -> Batches:
         """Each result, after the row of `kept` that it came from."""
-        while some := list(islice(results, _OUTPUT_ROWS)):
+        for some in batched(results, _OUTPUT_ROWS):
             positions, rows = zip(*some, strict=True)
             repeated = kept.take(as_arrow(np.array(positions))).columns if self.kept else []
             yield batch_from([*repeated, *self._arrays(rows)], len(some))

@@ -5,12 +5,13 @@ from __future__ import annotations
 import pickle
 from collections.abc import Iterable, Iterator
 from io import BytesIO
-from itertools import chain, islice
+from itertools import chain
 from typing import Any, BinaryIO
 
 from pyrite.engine import codec
 from pyrite.engine.dataset import Partition
 from pyrite.engine.memory import measured
+from pyrite.model.batching import batched
 from pyrite.model.errors import SparkRuntimeException
 from pyrite.rdd.formats import sequence
 from pyrite.rdd.formats.writables import BYTES, INT, NULL, read_exactly, read_int
@@ -50,4 +51,4 @@ def write(batch_size: int, file: BinaryIO, records: Iterable[Any]) -> None:
 def _batches(records: Iterator[Any], size: int) -> Iterator[list[Any]]:
     if size < 1:
         return (list(piece) for piece, _ in measured(records))
-    return ([first, *islice(records, size - 1)] for first in records)
+    return batched(records, size)

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
 from typing import Any
 
 import pyarrow as pa
 
 from pyrite.model import types as t
+from pyrite.model.batching import batched
 from pyrite.model.errors import SparkRuntimeException
 from pyrite.native.arrow import arrow_type
 from pyrite.native.convert.results import CONVERSION_ERRORS, coerced
@@ -23,8 +23,7 @@ def misfit(field: t.StructField, reason: object) -> SparkRuntimeException:
 
 def batches_of(rows: Iterable[Sequence[Any]], schema: t.StructType) -> Iterator[pa.RecordBatch]:
     """External batches. Values are converted as a Python function's results are."""
-    rows = iter(rows)
-    while some := list(islice(rows, _BATCH_ROWS)):
+    for some in batched(rows, _BATCH_ROWS):
         columns = zip(*some, strict=True)
         arrays = [_array(values, field) for values, field in zip(columns, schema, strict=True)]
         yield pa.RecordBatch.from_arrays(arrays, schema.names)
