@@ -1,6 +1,8 @@
 """Jobs from several threads, their cancellation, and what can be seen of them."""
 
 import json
+import os
+import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -54,6 +56,23 @@ def test_cancellation(sc, eventually, cancel):
     assert tracker.getJobIdsForGroup("g")[0] == id
     assert sc.getLocalProperty("spark.jobGroup.id") is None
     assert sc.range(4).sum() == 6
+
+
+def test_a_job_can_be_cancelled_as_soon_as_it_shows(sc, eventually):
+    def lose_the_core(frame, event, function):
+        if event == "c_return" and function is os.write:  # The thread has just woken the scheduler.
+            time.sleep(0.3)
+
+    def job():
+        sys.setprofile(lose_the_core)
+        sc.range(1, numSlices=1).foreach(lambda _: time.sleep(20))
+
+    with ThreadPoolExecutor(1) as pool:
+        future = pool.submit(job)
+        eventually(sc.statusTracker().getActiveJobsIds)
+        sc.cancelAllJobs()
+        with pytest.raises(SparkRuntimeException, match="was cancelled"):
+            future.result()
 
 
 def test_a_task_that_ignores_its_cancellation_is_killed(start, tmp_path, eventually):

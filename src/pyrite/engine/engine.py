@@ -293,8 +293,9 @@ class Engine:
             self._loop.mailboxes[job.id] = job.mailbox
             if self._loop.ended is not None:
                 raise self._loop.ended
-            self._loop.post(ev.JobSubmitted(job.id, Stage(dataset), job.partitions, properties, _call_site()))
+            # In this order, so that a job that other threads can see is one that they can cancel.
             self._running[job.id] = properties, lambda error: self._loop.post(ev.JobCancelled(job.id, error))
+            self._loop.post(ev.JobSubmitted(job.id, Stage(dataset), job.partitions, properties, _call_site()))
             yield job
         except BaseException as error:
             reason = SparkRuntimeException(f"The job's thread got {type(error).__name__}.")
