@@ -27,7 +27,7 @@ class Grammar:
     """The patterns of a dialect with one escape character."""
 
     def __init__(self, dialect: Dialect, escape: str) -> None:
-        self._dialect = dialect
+        self._dialect, self._escape = dialect, escape
         separator, mark, escape = map(re.escape, (dialect.separator, dialect.quote, escape))
         blanks = _all(rf"(?!{separator})[\x00-\x20]")
         plain = f"[^{separator}]*+" if len(dialect.separator) == 1 else _all(f"(?!{separator}).")
@@ -35,21 +35,26 @@ class Grammar:
         if escape == mark:
             body, self._escaped = f"(?:[^{mark}]++|{mark}{mark})*+", re.compile(f"{mark}({mark})")
         elif escape:
-            body, self._escaped = f"(?:[^{mark}{escape}]++|{escape}.?)*+", re.compile(f"{escape}([{mark}{escape}])")
+            # `re` finds one character ten times as fast as one of two, so it first tries to leap to the next quote.
+            body = f"(?>[^{mark}]*+(?<!{escape})|)(?:[^{mark}{escape}]++|{escape}.?)*+"
+            self._escaped = re.compile(f"{escape}([{mark}{escape}])")
         else:
             body, self._escaped = f"[^{mark}]*+", re.compile("((?!))")
         end = f"(?={separator}|\\Z)"
         cell = f"(?:{opening}{body}{mark}{blanks}|(?!{opening}){plain})"
         self.is_complete = re.compile(_all(cell + separator) + cell, re.DOTALL).fullmatch
         exact = f"(?:{opening}(?:[^{mark}{escape}]++|{escape}[{mark}{escape}])*+{mark}{blanks}|(?!{opening}){plain})"
-        self.is_exact = re.compile(_all(exact + separator) + exact, re.DOTALL).fullmatch
-        """Like `is_complete`, and no escape in quotes stands before anything that needs none."""
+        self._is_exact = re.compile(_all(exact + separator) + exact, re.DOTALL).fullmatch
         self.ends_in_quotes = re.compile(_all(cell + separator) + opening + body, re.DOTALL).fullmatch
         stray = f"{opening}{body}{mark}{plain}"
         if dialect.on_stray_quote == "stop_at_closing_quote":
             stray = f"{opening}.*?(?:{mark}{end}|\\Z)"
         choices = f"({opening})({body})(?:{mark}{blanks}{end}|\\Z)|({stray})|({plain})"
         self._find_cells = re.compile(f"{separator}(?:{choices})", re.DOTALL).findall
+
+    def is_exact(self, record: str) -> bool:
+        """Like `is_complete`, and no escape in quotes stands before anything that needs none."""
+        return bool(self._is_exact(record) if self._escape in record else self.is_complete(record))
 
     def split(self, record: str) -> Cells:
         # With a separator in front, an empty first cell is matched like any other.
@@ -58,7 +63,7 @@ class Grammar:
         cells: Cells = []
         for opening, quoted, stray, plain in found:
             if opening:
-                cells.append(self._escaped.sub(r"\1", quoted) if self._escaped.search(quoted) else quoted)
+                cells.append(self._escaped.sub(r"\1", quoted) if self._escape in quoted else quoted)
             elif stray:
                 cells.append(self._with_stray_quote(stray))
             else:

@@ -49,7 +49,8 @@ def _require(holds: object) -> None:
 
 def _check_characters(data: bytes, codes: np.ndarray) -> None:
     _require(decoding.is_utf8(data) and not (b"&" in data and _UNUSUAL_REFERENCE.search(data)))
-    _require(not any(forbidden in data for forbidden in _FORBIDDEN))
+    # The search for one byte is many times as fast, and mostly settles it.
+    _require(not any(forbidden[0] in data and forbidden in data for forbidden in _FORBIDDEN))
     allowed = sum(np.count_nonzero(codes == code) for code in (_TAB, _LF, _CR) if code in data)
     _require(np.count_nonzero(codes < _BLANK) == allowed)
 
