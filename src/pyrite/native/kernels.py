@@ -35,7 +35,8 @@ Owner = set["Kernel"]
 """Keeps kernels alive. It is held by whatever holds their SQL."""
 
 _RECENT = 256
-_NAME = re.compile(r"kernel_\d+_\w+(?=\()")
+# At the start of a word only. A leading \b would say so too, but `re` could then not skip to the prefix.
+_NAME = re.compile(r"kernel_(?<!\wkernel_)\d+_\w+(?=\()")
 # A worker has kernels of its own beside those that it adopts from the driver.
 _PROCESS = f"{int.from_bytes(os.urandom(4)):010}"
 _lock = threading.Lock()
