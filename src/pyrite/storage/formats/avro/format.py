@@ -6,6 +6,7 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import groupby
+from threading import Lock
 from typing import NamedTuple
 
 import numpy as np
@@ -33,6 +34,8 @@ CODEC = Setting("spark.sql.avro.compression.codec", "snappy", str)
 
 # Blocks are walked side by side, so the more there are in a run, the quicker.
 _RUN_BYTES = 48 << 20
+# A walk is many tiny calls of NumPy, each of which yields the GIL. Two at once take longer than one after another.
+_WALKING = Lock()
 
 
 class Avro(TypedFormat):
@@ -154,7 +157,8 @@ def _read(coder: nested.Record, positions: list[int], run: list[_Block]) -> pa.R
     raw = b"".join([block.data for block in run])
     data = Data(raw, np.frombuffer(raw, np.uint8))
     bounds, counts = arrays.offsets_of(np.array([len(b.data) for b in run])), np.array([b.records for b in run])
-    starts, ends = nested.walk(coder, data, bounds[:-1], counts)
+    with _WALKING:
+        starts, ends = nested.walk(coder, data, bounds[:-1], counts)
     if not np.array_equal(ends, bounds[1:]):
         raise ValueError("the records don't fill their block")
     columns = coder.read(data, starts, positions)[0].flatten()
