@@ -111,6 +111,8 @@ def test_missing_values(spark):
     assert frame.fillna(7.9).collect() == [(1, 7.9, None), (7, 2.5, "a")]
     assert frame.na.fill({"s": 5, "d": 0}).collect() == [(1, 0.0, "5"), (None, 2.5, "a")]
     assert frame.dropna(thresh=2).collect() == [(None, 2.5, "a")]
+    stairs = spark.range(38).selectExpr(*[f"if(id > {n}, id, NULL) AS c{n}" for n in range(37)])
+    assert [stairs.dropna(thresh=least).count() for least in (0, 2, 19, 36, 38)] == [38, 36, 19, 2, 0]
     assert (frame.dropna().count(), frame.dropna("all").count(), frame.dropna(subset="d").count()) == (0, 2, 1)
     assert frame.replace([1, 2.5], [9, None]).select("i", F.col("d").isNull()).collect() == [(9, False), (None, True)]
 

@@ -76,9 +76,15 @@ def dropna(self: DataFrame, how: str = "any", thresh: int | None = None, subset:
     if present and needed in (1, len(present)):
         condition = reduce(lambda a, b: s.call("or" if needed == 1 else "and", a, b), present)
     else:
-        counts: list[Expr] = [value_expr(0), *(s.CastTo(test, t.INT) for test in present)]
-        condition = s.call(">=", reduce(lambda a, b: s.call("+", a, b), counts), value_expr(needed))
+        condition = s.call(">=", _count_true(present), value_expr(needed))
     return self._derive(q.Where(condition, self._plan))
+
+
+def _count_true(tests: Sequence[Expr]) -> Expr:
+    """Summed by halves, since DuckDB's time to plan a sum grows with the square of its depth."""
+    if half := len(tests) // 2:
+        return s.call("+", _count_true(tests[:half]), _count_true(tests[half:]))
+    return s.CastTo(tests[0], t.INT) if tests else value_expr(0)
 
 
 def fillna(self: DataFrame, value: Any, subset: Subset = None) -> DataFrame:
