@@ -68,6 +68,28 @@ def test_a_sorted_million_stays_sorted(spark, tmp_path, partition_by):
     assert ids == list(range(999_999, -1, -5))
 
 
+@pytest.mark.parametrize("source", ["parquet", "csv"])
+@pytest.mark.parametrize("step", ["joined", "emptied", "grouped", "sorted", "cached"])
+def test_a_large_join_is_written_whole_and_in_any_order_that_it_has(spark, tmp_path, source, step):
+    spark.range(400_000).write.parquet(tmp_path / "ids")
+    joined = spark.read.parquet(tmp_path / "ids").join(spark.range(0, 400_000, 7), "id", "anti")
+    kept = [n for n in range(400_000) if n % 7]
+    frame = {
+        "joined": lambda: joined,
+        "emptied": lambda: joined.where("id < 0"),
+        "grouped": lambda: joined.union(joined).distinct(),
+        "sorted": lambda: joined.orderBy(F.desc("id")).where("id >= 0"),
+        "cached": joined.cache,
+    }[step]()
+    frame.write.save(tmp_path / "t", source)
+    ids = spark.read.load(tmp_path / "t", source, "id long").toArrow()["id"].to_pylist()
+    assert len(parts(tmp_path / "t")) == 1
+    assert sorted(ids) == ([] if step == "emptied" else kept)
+    if step in ("sorted", "cached"):
+        assert ids == frame.toArrow()["id"].to_pylist()
+    frame.unpersist()
+
+
 @pytest.mark.parametrize("source", ["parquet", "csv", "orc"])
 def test_overwriting_the_input(spark, tmp_path, source):
     spark.range(5).write.save(tmp_path / "t", source)

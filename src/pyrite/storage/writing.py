@@ -44,6 +44,8 @@ class Arrangement(NamedTuple):
     """Whether the parts are buckets, whose numbers Spark reads from the files' names."""
     is_repartitioned: bool = False
     """Whether the user said which rows belong together, though perhaps not in how many parts."""
+    has_no_order: bool = False
+    """Whether the rows come in no order to begin with."""
 
 
 class _Written(NamedTuple):
@@ -115,7 +117,7 @@ class FileWriter:
         if self._prefers_python(arrangement):
             written = self._in_python(cursor, select, root, arrangement)
         elif not (self._keys or arrangement.has_parts or self._max_records):
-            written = self._in_sequence(cursor, select, root, arrangement.is_single, keeps_empty=not task)
+            written = self._in_sequence(cursor, select, root, arrangement, keeps_empty=not task)
         elif arrangement.is_ordered or self._max_records:
             written = self._file_by_file(cursor, select, root, arrangement.has_parts)
         else:
@@ -148,22 +150,22 @@ class FileWriter:
         return paths
 
     def _in_sequence(
-        self, cursor: Cursor, select: str, root: str, is_single: bool, keeps_empty: bool = True
+        self, cursor: Cursor, select: str, root: str, arrangement: Arrangement, keeps_empty: bool = True
     ) -> list[_Written]:
         rows = f"SELECT {', '.join(self._items())} FROM ({select})"
-        if is_single:
+        if arrangement.is_single:
             paths = self._copy(cursor, rows, os.path.join(root, "rows"), keeps_empty=keeps_empty)
         else:
-            paths = self._copy(
-                cursor, rows, root, f"FILE_SIZE_BYTES {_FILE_BYTES}", "PRESERVE_ORDER true", keeps_empty=keeps_empty
-            )
+            # Asked to keep the order of a join or an aggregate, DuckDB would write on one core.
+            options = f"FILE_SIZE_BYTES {_FILE_BYTES}", f"PRESERVE_ORDER {not arrangement.has_no_order}"
+            paths = self._copy(cursor, rows, root, *options, keeps_empty=keeps_empty)
         # DuckDB numbers the files in their order.
         paths.sort(key=lambda path: (len(path), path))
         return [_Written(path, "", number) for number, path in enumerate(paths)]
 
     def _empty_file(self, cursor: Cursor, select: str, root: str) -> list[_Written]:
         if self._encoding.write is None:
-            return self._in_sequence(cursor, f"SELECT * FROM ({select}) LIMIT 0", root, True)
+            return self._in_sequence(cursor, f"SELECT * FROM ({select}) LIMIT 0", root, Arrangement(is_single=True))
         self._encoding.write([], path := os.path.join(root, "rows"))
         return [_Written(path, "", 0)]
 

@@ -124,6 +124,7 @@ class WriteJob:
 
             with Reported(session._database.engine):
                 return results.write(plan, session._database, self._writer, arrangement, (folder, target, fs), describe)
+        arrangement = arrangement._replace(has_no_order=_has_no_order(plan))
         order = Order.STREAM if self._writer.keeps_order(arrangement) else Order.NONE
         fragment = Fragment(plan, session._database, order, arrangement.has_parts)
 
@@ -189,3 +190,10 @@ def _arrangement(plan: p.Plan) -> Arrangement:
     is_single = is_chosen and count == 1
     is_ordered = is_ordered or (is_chosen and not is_shuffled)
     return Arrangement(is_chosen and not is_single, is_single, is_ordered, is_repartitioned=is_repartitioned)
+
+
+def _has_no_order(plan: p.Plan) -> bool:
+    """For an optimized plan, in which a cache has its own order."""
+    while isinstance(plan, p.Project | p.Filter):
+        plan = plan.child
+    return isinstance(plan, p.Join | p.Aggregate | p.Distinct) and not plan.is_small
