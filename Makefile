@@ -4,7 +4,7 @@ BIN := .venv/bin
 READY := .venv/.installed
 
 .PHONY: differential coverage demo test test-services test-cluster lint format bench bench-remote bench-cluster
-.PHONY: approx-intervals bench-approx bench-functions bench-search bench-shapes soak
+.PHONY: approx-intervals bench-approx bench-functions bench-search bench-shapes bench-r soak
 .PHONY: test-staged faults node-kills stream-faults exactness test-compiled compiled-share exchange bench-ui
 
 demo: $(READY)
@@ -61,6 +61,13 @@ bench-search: $(READY)
 
 bench-ui: $(READY)
 	PYTHONPATH=tests/support tools/loopback-only $(BIN)/python -m bench.web_ui
+
+# SparkR shares the R of the service tests. It runs on the Spark of the other benchmarks.
+bench-r: $(READY)
+	tests/services/install.sh
+	micromamba create --quiet --yes --override-channels --channel conda-forge --no-deps --prefix $(CURDIR)/.bench/envs/sparkr r-sparkr=4.1.0
+	$(BIN)/python -m bench ^start --skip sail --prepare
+	tools/loopback-only $(BIN)/python -m bench.sparkr
 
 bench-remote: $(READY)
 	tests/services/install.sh
